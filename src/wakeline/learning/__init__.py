@@ -1,0 +1,1 @@
+"""What every model shares: the model file, splits, metrics, the training loop and inference."""

@@ -1,0 +1,126 @@
+"""The container of every model and route map: one zip with a JSON manifest and named members."""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeline.atomic import atomic_output
+from wakeline.errors import WakelineError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+MAX_UNPACKED_BYTES = 1 << 30  # ten times ResNet50, the largest model; stops zip bombs
+
+Member = bytes | NDArray[Any]
+
+# What the zip, JSON and NumPy readers, and code that interprets a manifest, raise on wrong content.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """A file's content: ``manifest`` holds JSON values, ``members`` hold bytes or arrays."""
+
+    manifest: dict[str, Any]
+    members: dict[str, bytes]
+
+    def array(self, name: str) -> NDArray[Any]:
+        """The member that was saved as an array."""
+        array: NDArray[Any] = np.lib.format.read_array(
+            io.BytesIO(self.members[name]), allow_pickle=False
+        )
+        return array
+
+
+def save_model(
+    path: str | os.PathLike[str],
+    kind: str,
+    manifest: Mapping[str, Any],
+    members: Mapping[str, Member],
+) -> None:
+    """Write a file atomically. Equal content gives equal bytes.
+
+    ``kind`` names the file in messages, such as "route map". Arrays are stored as ``.npy``.
+    """
+    header = {**manifest, "kind": kind, "format_version": FORMAT_VERSION}
+    entries = {MANIFEST: json.dumps(header, indent=1, allow_nan=False).encode()}
+    entries |= {name: _as_bytes(members[name]) for name in sorted(members)}
+    with atomic_output(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        for name, content in entries.items():
+            entry = zipfile.ZipInfo(name)  # dated 1980, not now
+            entry.create_system = 3  # the same on Windows
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+
+
+@contextmanager
+def open_model(path: str | os.PathLike[str], kind: str) -> Iterator[ModelFile]:
+    """Read a file of this ``kind``.
+
+    Build the model inside the ``with`` block: a missing key or a wrong value met there is
+    reported as a damaged file, in one sentence.
+    """
+    if not Path(path).is_file():
+        raise WakelineError(f"There is no {kind} at {path}; check the path.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise ValueError("too large once unpacked")
+            manifest = json.loads(_unpack(archive, MANIFEST))
+            _check_header(manifest, path, kind)
+            members = {n: _unpack(archive, n) for n in archive.namelist() if n != MANIFEST}
+        yield ModelFile(manifest, members)
+    except WakelineError:
+        raise
+    except PermissionError as error:
+        raise WakelineError(f"Cannot read {path}; check its permissions.") from error
+    except _DAMAGE as error:
+        raise WakelineError(
+            f"{path} is damaged or is not a Wakeline {kind}; copy or build it again."
+        ) from error
+
+
+def _check_header(manifest: Mapping[str, Any], path: str | os.PathLike[str], kind: str) -> None:
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise WakelineError(
+            f"{path} has format version {manifest['format_version']} and this Wakeline reads "
+            f"up to {FORMAT_VERSION}; upgrade Wakeline."
+        )
+    if manifest["kind"] != kind:
+        raise WakelineError(f"{path} is a {manifest['kind']}; give a {kind} here.")
+
+
+def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
+    # An explicit size also bounds a member that lies about its length.
+    with archive.open(name) as member:
+        return member.read(archive.getinfo(name).file_size + 1)
+
+
+def _as_bytes(member: Member) -> bytes:
+    if isinstance(member, bytes):
+        return member
+    buffer = io.BytesIO()
+    np.save(buffer, np.asarray(member, order="C"), allow_pickle=False)
+    return buffer.getvalue()
