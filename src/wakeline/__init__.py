@@ -1,0 +1,56 @@
+"""Ship types, routes and anomalies from raw AIS positions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wakeline.anomalies.api import find_anomalies
+    from wakeline.errors import WakelineError
+    from wakeline.routes.api import assign_routes, learn_routes
+    from wakeline.routes.route_map import RouteMap
+    from wakeline.routes.waterways.classifier import WaterwayClassifier
+    from wakeline.tracks.api import clean, cut_tracks
+    from wakeline.tracks.traffic import read
+    from wakeline.vessels.api import classify, evaluate
+    from wakeline.vessels.classifier import VesselClassifier
+
+__all__ = [
+    "RouteMap",
+    "VesselClassifier",
+    "WakelineError",
+    "WaterwayClassifier",
+    "assign_routes",
+    "classify",
+    "clean",
+    "cut_tracks",
+    "evaluate",
+    "find_anomalies",
+    "learn_routes",
+    "read",
+]
+
+# Names load on first use, so that `wakeline --help` imports neither Polars nor Numba.
+_HOMES = {
+    "RouteMap": "routes.route_map",
+    "VesselClassifier": "vessels.classifier",
+    "WakelineError": "errors",
+    "WaterwayClassifier": "routes.waterways.classifier",
+    "assign_routes": "routes.api",
+    "classify": "vessels.api",
+    "clean": "tracks.api",
+    "cut_tracks": "tracks.api",
+    "evaluate": "vessels.api",
+    "find_anomalies": "anomalies.api",
+    "learn_routes": "routes.api",
+    "read": "tracks.traffic",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wakeline' has no attribute {name!r}")
+    return getattr(import_module(f"wakeline.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""AIS files in and out."""

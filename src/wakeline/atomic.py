@@ -1,0 +1,50 @@
+"""Outputs appear whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wakeline.errors import WakelineError
+
+
+def check_writable(path: str | os.PathLike[str]) -> Path:
+    """Refuse an output path that cannot work, before any time is spent on its content."""
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise WakelineError(f"{path} is a folder; give the name of a file to write.")
+    if not path.parent.is_dir():
+        raise WakelineError(f"Cannot write {path}: create the folder {path.parent} first.")
+    if path.exists() and not path.is_file():
+        raise WakelineError(f"{path} is not an ordinary file; give the name of a file to write.")
+    return path
+
+
+@contextmanager
+def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a hidden path beside `path`, which replaces it if the block succeeds.
+
+    The draft's name is fixed, so the next run overwrites whatever a killed one left.
+    """
+    from filelock import FileLock, Timeout
+
+    path = check_writable(path).resolve()
+    draft = path.with_name(f".{path.stem}.draft{path.suffix}")
+    lock = draft.with_name(f"{draft.name}.lock")
+    try:
+        with FileLock(lock, timeout=0):
+            try:
+                yield draft
+                if path.exists():
+                    draft.chmod(path.stat().st_mode)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+        lock.unlink(missing_ok=True)
+    except Timeout as error:
+        raise WakelineError(f"Another run is writing {path}; wait, or pick another name.") from error
+    except BaseException as error:
+        lock.unlink(missing_ok=True)
+        if isinstance(error, OSError):
+            raise WakelineError(f"Could not write {path}: {error.strerror or error}.") from error
+        raise

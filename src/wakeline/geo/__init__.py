@@ -1,0 +1,1 @@
+"""Distances, bearings, areas and local projections."""

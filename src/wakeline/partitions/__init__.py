@@ -1,0 +1,1 @@
+"""Splitting input by vessel, and running a function over the parts."""

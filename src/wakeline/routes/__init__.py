@@ -1,0 +1,1 @@
+"""Which route is it on?"""

@@ -1,0 +1,1 @@
+"""Cleaning positions and cutting them into windows, trips and voyages."""

@@ -1,0 +1,79 @@
+"""Speed and course worked out from positions."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from wakeline.compiled import Floats, Ints, Mask, kernel
+from wakeline.geo.sphere import KNOT, bearing, distance
+from wakeline.tracks.arrays import Tracks
+
+# Over less time than this, GPS noise and rounded time stamps swamp the movement.
+_BASELINE = 20.0
+# A neighbour this many times further away in time than the other lies across a gap.
+_GAP_RATIO = 4.0
+
+
+def fill_motion(
+    tracks: Tracks, sog_wanted: Mask | None = None, cog_wanted: Mask | None = None
+) -> Tracks:
+    """Derive SOG and COG where the masks say, by default wherever they are unknown.
+
+    Each comes from the fixes before and after, within the same clock hour where possible, so that
+    a window depends on its own points alone. A lone fix stays unknown, as does the course of a
+    ship that did not move.
+    """
+    sog_wanted = np.isnan(tracks.sog) if sog_wanted is None else sog_wanted
+    cog_wanted = np.isnan(tracks.cog) if cog_wanted is None else cog_wanted
+    if not (sog_wanted.any() or cog_wanted.any()):
+        return tracks
+    sog, cog = tracks.sog.copy(), tracks.cog.copy()
+    _derive(tracks.time, tracks.lon, tracks.lat, tracks.offsets, sog_wanted, cog_wanted, sog, cog)
+    return replace(tracks, sog=sog, cog=cog)
+
+
+@kernel
+def _neighbour(time: Floats, i: int, limit: int, step: int, hour: float) -> int:
+    """The nearest fix a baseline away towards `limit`, staying in `hour` unless that is NaN."""
+    j = i
+    while j != limit and abs(time[j] - time[i]) < _BASELINE:
+        if time[j + step] < hour or time[j + step] >= hour + 3600:
+            break
+        j += step
+    return j
+
+
+@kernel
+def _derive(
+    time: Floats,
+    lon: Floats,
+    lat: Floats,
+    offsets: Ints,
+    sog_wanted: Mask,
+    cog_wanted: Mask,
+    sog: Floats,
+    cog: Floats,
+) -> None:
+    for track in range(len(offsets) - 1):
+        first, last = offsets[track], offsets[track + 1] - 1
+        for i in range(first, last + 1):
+            if not (sog_wanted[i] or cog_wanted[i]):
+                continue
+            a = b = i
+            for hour in (math.floor(time[i] / 3600) * 3600.0, math.nan):
+                if a == b:
+                    a, b = _neighbour(time, i, first, -1, hour), _neighbour(time, i, last, 1, hour)
+            before, after = time[i] - time[a], time[b] - time[i]
+            if after >= _BASELINE and before > _GAP_RATIO * max(after, 60.0):
+                a = i
+            elif before >= _BASELINE and after > _GAP_RATIO * max(before, 60.0):
+                b = i
+            seconds = time[b] - time[a]
+            if sog_wanted[i]:
+                sailed = distance(lon[a], lat[a], lon[i], lat[i])
+                sailed += distance(lon[i], lat[i], lon[b], lat[b])
+                sog[i] = np.rint(100 * sailed / seconds / KNOT) / 100 if seconds > 0 else math.nan
+            if cog_wanted[i]:
+                course = np.rint(10 * bearing(lon[a], lat[a], lon[b], lat[b])) % 3600 / 10
+                cog[i] = course if lon[a] != lon[b] or lat[a] != lat[b] else math.nan

@@ -1,0 +1,1 @@
+"""What kind of ship is this?"""
