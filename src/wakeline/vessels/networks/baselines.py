@@ -1,0 +1,90 @@
+"""The paper's three baselines. It gives no sizes for them, so these are reconstructions."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from wakeline.vessels.networks import FEATURES
+from wakeline.vessels.networks.layers import (
+    ConvUnit,
+    Packing,
+    in_length_groups,
+    last_step,
+    mean_by,
+)
+
+
+class ConvStack(nn.Module):
+    """Convolution units in a row, from the five inputs through the given widths."""
+
+    def __init__(self, *widths: int) -> None:
+        super().__init__()
+        self.units = nn.ModuleList(ConvUnit(*pair) for pair in pairwise((len(FEATURES), *widths)))
+
+    def forward(self, packing: Packing) -> Tensor:
+        points = packing.points
+        for unit in self.units:
+            points = unit(points, packing)
+        return points
+
+
+class FishNet(nn.Module):
+    """Three convolution blocks, averaged over the window."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.convolutions = ConvStack(32, 64, 128)
+        self.head = _head(128, classes)
+
+    def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
+        packing = Packing(steps, lengths)
+        points = self.convolutions(packing)
+        logits: Tensor = self.head(mean_by(points, packing.window, steps.shape[0]))
+        return logits
+
+
+class PartitionedGru(nn.Module):
+    """pGRU: each input's range is cut into bins with weights of their own, then a two-layer GRU."""
+
+    def __init__(self, classes: int, bins: int = 50, width: int = 64) -> None:
+        super().__init__()
+        self.bins = bins
+        self.slope = nn.Embedding(len(FEATURES) * bins, 8)
+        self.intercept = nn.Embedding(len(FEATURES) * bins, 8)
+        self.gru = nn.GRU(len(FEATURES) * 8, width, num_layers=2, batch_first=True)
+        self.head = _head(width, classes)
+
+    def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
+        logits: Tensor = self.head(in_length_groups(self._encode, steps, lengths))
+        return logits
+
+    def _encode(self, steps: Tensor, lengths: Tensor) -> Tensor:
+        first_bin = torch.arange(len(FEATURES), device=steps.device) * self.bins
+        bins = first_bin + (steps * self.bins).long().clamp(0, self.bins - 1)
+        activations = torch.tanh(self.slope(bins) * steps[..., None] + self.intercept(bins))
+        return last_step(self.gru(activations.flatten(2))[0], lengths)
+
+
+class CnnLstm(nn.Module):
+    """One CNN summarises each piece of ten points, and an LSTM reads the pieces in order."""
+
+    def __init__(self, classes: int, piece: int = 10) -> None:
+        super().__init__()
+        self.piece = piece
+        self.convolutions = ConvStack(32, 64)
+        self.lstm = nn.LSTM(64, 128, batch_first=True)
+        self.head = _head(128, classes)
+
+    def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
+        packing = Packing(steps, lengths, self.piece)
+        windows, most = steps.shape[0], (steps.shape[1] + self.piece - 1) // self.piece
+        piece_of_point = packing.window * most + packing.position // self.piece
+        pieces = mean_by(self.convolutions(packing), piece_of_point, windows * most)
+        states = self.lstm(pieces.reshape(windows, most, self.lstm.input_size))[0]
+        logits: Tensor = self.head(last_step(states, (lengths + self.piece - 1) // self.piece))
+        return logits
+
+
+def _head(width: int, classes: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, classes))
