@@ -75,12 +75,3 @@ def batch_of(inputs: Inputs, rows: NDArray[np.int64], padded: bool) -> Inputs:
         return tuple(values[rows] for values in inputs)
     steps, lengths, *others = inputs
     return steps[rows, : lengths[rows].max()], *(values[rows] for values in (lengths, *others))
-
-
-def prediction_batches(inputs: Inputs, size: int, padded: bool) -> list[NDArray[np.int64]]:
-    """Row indices in batches. Padded examples are grouped by length, which leaves no padding."""
-    if padded:
-        groups = [np.flatnonzero(inputs[1] == length) for length in np.unique(inputs[1])]
-    else:
-        groups = [np.arange(len(inputs[0]))]
-    return [rows[start : start + size] for rows in groups for start in range(0, len(rows), size)]

@@ -1,12 +1,13 @@
 """Running a saved network with ONNX Runtime, without PyTorch."""
 
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.learning.examples import batch_of, prediction_batches
+from wakeline.learning.examples import Inputs, batch_of
 
 _STARTING = threading.Lock()
 
@@ -33,7 +34,7 @@ class OnnxModel:
         names = [argument.name for argument in session.get_inputs()]
         first = session.get_outputs()[0]
         outputs = np.empty((len(inputs[0]), first.shape[1]), dtype=np.float32)
-        for rows in prediction_batches(inputs, self.batch_size, self.padded):
+        for rows in self._batches(inputs):
             feed = dict(zip(names, batch_of(inputs, rows, self.padded), strict=True))
             outputs[rows] = session.run([first.name], feed)[0]
         return outputs
@@ -44,6 +45,13 @@ class OnnxModel:
             if self._session is None:
                 self._session = _open_session(self.graph)
         return self
+
+    def _batches(self, inputs: Inputs) -> Iterator[NDArray[np.int64]]:
+        """Row indices. Padded examples are grouped by length, which leaves no padding."""
+        lengths = inputs[1] if self.padded else np.zeros(len(inputs[0]))
+        for length in np.unique(lengths):
+            rows = np.flatnonzero(lengths == length)
+            yield from np.split(rows, range(self.batch_size, len(rows), self.batch_size))
 
 
 def _open_session(graph: bytes) -> Any:

@@ -18,14 +18,7 @@ from torch.nn import functional
 from wakeline.errors import WakelineError
 from wakeline.learning.checkpoints import fingerprint, load_checkpoint, save_checkpoint
 from wakeline.learning.devices import best_device, computes_in_bfloat16
-from wakeline.learning.examples import (
-    Epoch,
-    Examples,
-    Inputs,
-    Recipe,
-    batch_of,
-    prediction_batches,
-)
+from wakeline.learning.examples import Epoch, Examples, Inputs, Recipe, batch_of
 
 log = logging.getLogger("wakeline")
 
@@ -189,7 +182,8 @@ class _Run:
             return None, None
         self.network.eval()
         held = self.validation
-        batches = prediction_batches(held.inputs, self.recipe.batch_size, held.padded)
+        order = np.argsort(held.inputs[1], kind="stable") if held.padded else np.arange(len(held))
+        batches = np.array_split(order, math.ceil(len(held) / self.recipe.batch_size))
         with torch.no_grad():
             return _means(torch.stack([self._measure(held, rows, None) for rows in batches]).sum(0))
 

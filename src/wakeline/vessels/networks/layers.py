@@ -29,7 +29,7 @@ def in_length_groups(
     encode: Callable[[Tensor, Tensor], Tensor], steps: Tensor, lengths: Tensor
 ) -> Tensor:
     """``encode(steps, lengths)``, computed on groups of windows cut to their longest."""
-    # One call is quicker on a GPU, and prediction batches already hold a single length.
+    # One call is quicker on a GPU, and batches for prediction come grouped already.
     if steps.device.type != "cpu" or not torch.is_grad_enabled():
         return encode(steps, lengths)
     order = lengths.argsort(stable=True)
