@@ -1,0 +1,57 @@
+"""Which lane of the Ushant separation scheme a trip sailed, judged by gates across the lanes.
+
+Nothing here depends on a route map. Each lane is two straight legs, read from a plot of the raw
+positions, and has the scheme's width of five nautical miles.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from wakeline.geo.projection import LocalProjection
+from wakeline.tracks.arrays import Tracks
+
+BBOX = (-6.3, 48.65, -4.7, 49.3)
+LANES = {
+    "north-east": [(-5.754, 48.600), (-5.616, 48.773), (-4.600, 49.160)],
+    "south-west": [(-4.600, 49.355), (-5.795, 48.899), (-6.036, 48.600)],
+}
+HALF_WIDTH = 2.5 * 1852
+GATE_SPACING = 2 * 1852
+
+_FLAT = LocalProjection(-5.5, 49.0)
+
+
+def halves(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Alternate passages of the Ushant file: one half to learn from, one to measure on."""
+    odd = pl.col("MMSI").rank("dense") % 2 == 1
+    return frame.filter(odd), frame.filter(~odd)
+
+
+def gate_truth(trips: Tracks, fewest_gates: int = 2) -> np.ndarray:
+    """For each trip: a lane's name, "none" if no fix lies in a lane, or else "unclear".
+
+    A lane trip passes `fewest_gates` of the lane's gates in its direction, and none against it.
+    The unclear ones cross a lane, fish in it or are too short to tell.
+    """
+    points, trip = np.column_stack(_FLAT.to_metres(trips.lon, trips.lat)), trips.track_of_point
+    truth = np.full(len(trips), "none", dtype=object)
+    passed = {}
+    for lane, corners in LANES.items():
+        gates = np.zeros((2, len(trips)))
+        for start, end in pairwise(np.column_stack(_FLAT.to_metres(*np.transpose(corners)))):
+            length = np.linalg.norm(end - start)
+            east, north = (end - start) / length
+            along, across = ((points - start) @ [[east, north], [north, -east]]).T
+            off_axis = np.hypot(across, along - along.clip(0, length))
+            truth[trip[off_axis <= HALF_WIDTH]] = "unclear"
+            for gate in np.arange(GATE_SPACING / 2, length, GATE_SPACING):
+                leg = np.flatnonzero((np.diff(along > gate)) & (np.diff(trip) == 0))
+                share = (gate - along[leg]) / (along[leg + 1] - along[leg])
+                leg = leg[abs(across[leg] + share * (across[leg + 1] - across[leg])) <= HALF_WIDTH]
+                np.add.at(gates, ((along[leg] > gate).astype(int), trip[leg]), 1)
+        passed[lane] = (gates[0] >= fewest_gates) & (gates[1] == 0)
+    for lane, sailed in passed.items():
+        truth[sailed] = lane
+    return truth.astype(str)

@@ -1,0 +1,61 @@
+"""wakeline routes learn, export and assign."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wakeline.cli.inputs import reads_positions
+from wakeline.cli.printing import Output, deliver, show_table
+
+if TYPE_CHECKING:
+    from wakeline.tracks.traffic import Traffic
+
+
+@reads_positions
+def learn(
+    traffic: "Traffic",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The route map to write.")
+    ] = None,
+    drawn: Annotated[
+        Path | None,
+        typer.Option("--from", help="Take the routes from the lines of this GeoJSON file."),
+    ] = None,
+) -> None:
+    """Learn the routes that traffic keeps to, and what is normal along them."""
+    from wakeline.routes.api import learn_routes
+
+    route_map = learn_routes(traffic, drawn=drawn)
+    if output is not None:
+        route_map.save(output)
+    show_table(route_map.table(), "Routes")
+
+
+def export(
+    routes: Annotated[Path, typer.Argument(metavar="MAP", help="A route map.")],
+    output: Output = None,
+) -> None:
+    """Write centre lines and corridors as GeoJSON, or the table of routes as CSV or Parquet."""
+    from wakeline.routes.route_map import RouteMap
+
+    route_map = RouteMap.load(routes)
+    if output is not None and output.suffix.lower() in (".geojson", ".json"):
+        route_map.export(output)
+    else:
+        deliver(route_map.table(), output, "Routes")
+
+
+@reads_positions
+def assign(
+    traffic: "Traffic",
+    routes: Annotated[Path, typer.Option(metavar="MAP", help="A map from `routes learn`.")],
+    model: Annotated[
+        Path | None, typer.Option(help="Let this model from `routes train` choose the route.")
+    ] = None,
+    output: Output = None,
+) -> None:
+    """Put every trip on a route, or on none."""
+    from wakeline.routes.api import assign_routes
+
+    deliver(assign_routes(traffic, routes, model=model), output, "Trips")

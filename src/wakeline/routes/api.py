@@ -1,0 +1,201 @@
+"""Learn a waterway's routes, and put every trip on one."""
+
+import logging
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+import polars as pl
+
+from wakeline.compiled import Ints
+from wakeline.errors import WakelineError
+from wakeline.geo.area import Area
+from wakeline.learning.sampling import Labelled, sample
+from wakeline.routes import geojson
+from wakeline.routes.discovery import discover
+from wakeline.routes.drawn import corridor_of
+from wakeline.routes.extent import covered_cells, enclosing
+from wakeline.routes.growth import FEWEST_TRIPS
+from wakeline.routes.matching import NO_ROUTE
+from wakeline.routes.normal import learn_normal
+from wakeline.routes.paths import Paths
+from wakeline.routes.route import Route
+from wakeline.routes.route_map import RouteMap, as_route_map
+from wakeline.routes.survey import count_traffic, named, survey
+from wakeline.routes.trips import cut_trips
+from wakeline.tracks.arrays import Tracks, as_datetimes
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.traffic import Reading, Source, Traffic, opened
+
+if TYPE_CHECKING:
+    from wakeline.routes.waterways.classifier import WaterwayClassifier
+
+log = logging.getLogger("wakeline")
+
+MOST_TRIPS = 50_000  # that routes are shaped from; about two days of all US waters
+
+
+class TooLittleTraffic(WakelineError):
+    """No water is sailed often enough to call it a route."""
+
+
+def learn_routes(
+    source: Source, *, drawn: str | os.PathLike[str] | None = None, **reading: Unpack[Reading]
+) -> RouteMap:
+    """The routes that the traffic keeps to, and what is normal in their area. Nothing is tuned.
+
+    With `drawn`, a GeoJSON file such as an edited `RouteMap.export`, the routes are its lines,
+    and only their speeds, counts and missing corridors are learned.
+    """
+    lines = None if drawn is None else geojson.read(drawn)
+    with opened(source, **reading) as traffic:
+        trips, total, cells = _sample_trips(traffic)
+        if lines is None:
+            routes = _discovered(trips, total)
+        else:
+            routes = _as_drawn(lines, trips)
+            cells |= set().union(*(covered_cells(*route.corridor()) for route in routes))
+        route_map = RouteMap(traffic.area or enclosing(cells), tuple(routes))
+        if total == len(trips):
+            counts = count_traffic(route_map.match(trips).route, trips.vessel, len(routes))
+        else:
+            log.info("Shaped the routes from %s of %s trips.", f"{len(trips):,}", f"{total:,}")
+            counts = np.sum(list(traffic.map(partial(_count_fleet, route_map))), axis=0)
+        if not counts.any():
+            raise TooLittleTraffic(
+                f"No trip follows a line of {drawn}; give positions from the same waters, and "
+                "draw each line in the direction of travel."
+            )
+        routes = [
+            replace(route, trips=count, vessels=vessels, flow=route.flow * total / len(trips))
+            for route, (count, vessels) in zip(routes, counts.tolist(), strict=True)
+        ]
+        route_map = replace(route_map, routes=named(routes))
+        return replace(route_map, layers=learn_normal(traffic, route_map))
+
+
+def assign_routes(
+    source: Source,
+    routes: RouteMap | str | os.PathLike[str],
+    *,
+    model: "WaterwayClassifier | str | os.PathLike[str] | None" = None,
+    **reading: Unpack[Reading],
+) -> pl.DataFrame:
+    """A row for each trip in the map's area: `mmsi, start, end, route, offset_m`.
+
+    `route` is null for a trip that fits none, and `offset_m` is the mean distance from the centre
+    line. With a `model`, that chooses the route of every trip that fits one.
+    """
+    route_map = as_route_map(routes)
+    classifier = None if model is None else _classifier_for(route_map, model)
+    with opened(source, **reading) as traffic:
+        parts = list(traffic.map(partial(_assign_fleet, route_map, classifier)))
+    if not any(inside for _, inside in parts):
+        raise WakelineError(
+            f"No position lies in the route map's area ({_box(route_map.area)}); learn a map of "
+            "these waters with `wakeline routes learn`."
+        )
+    table = pl.concat(frame for frame, _ in parts).sort("mmsi", "start", maintain_order=True)
+    if table.is_empty():
+        log.warning("No ship made a trip in the route map's area.")
+    return table
+
+
+def _sample_trips(traffic: Traffic) -> tuple[Tracks, int, set[int]]:
+    """A bounded sample in canonical order, the number of all trips, and the cells with ships."""
+    cells: set[int] = set()
+
+    def parts() -> Iterator[Labelled]:
+        for trips, covered in traffic.map(_trips_and_cells):
+            cells.update(covered)
+            yield trips
+
+    kept, totals = sample(parts(), MOST_TRIPS, 1)
+    trips = kept.tracks
+    first = trips.offsets[:-1]
+    order = np.lexsort((kept.lots, trips.lat[first], trips.lon[first], trips.start))
+    return trips.take(order), int(totals[0]), cells
+
+
+def _trips_and_cells(fleet: Fleet) -> tuple[Labelled, set[int]]:
+    trips = cut_trips(fleet)
+    labelled = Labelled.of(trips, fleet.ids(trips), np.zeros(len(trips), np.int64))
+    return labelled, covered_cells(fleet.tracks.lon, fleet.tracks.lat)
+
+
+def _discovered(trips: Tracks, total: int) -> list[Route]:
+    paths = Paths.of(trips)
+    grown = discover(paths)
+    while True:
+        corridors, flows = [each.corridor for each in grown], [each.flow for each in grown]
+        routes = survey(corridors, flows, paths, trips.sog)
+        # A route can lose its trips to one that was found later and fits them better.
+        used = [route.trips >= FEWEST_TRIPS for route in routes]
+        if all(used):
+            break
+        grown = [each for each, keep in zip(grown, used, strict=True) if keep]
+    if not routes:
+        raise TooLittleTraffic(
+            f"Too little traffic to learn routes: a route needs {FEWEST_TRIPS} or more trips along "
+            f"the same water, and the data has {total:,} in all; give more days or a busier area."
+        )
+    return routes
+
+
+def _as_drawn(lines: list[geojson.Drawn], trips: Tracks) -> list[Route]:
+    paths = Paths.of(trips)
+    corridors = [corridor_of(line, paths) for line in lines]
+    routes = survey(corridors, [np.ones(len(each.line)) for each in corridors], paths, trips.sog)
+    return [replace(route, id=line.id or "") for route, line in zip(routes, lines, strict=True)]
+
+
+def _count_fleet(route_map: RouteMap, fleet: Fleet) -> Ints:
+    trips = cut_trips(fleet)
+    return count_traffic(route_map.match(trips).route, trips.vessel, len(route_map.routes))
+
+
+def _classifier_for(
+    route_map: RouteMap, model: "WaterwayClassifier | str | os.PathLike[str]"
+) -> "WaterwayClassifier":
+    from wakeline.routes.waterways.classifier import WaterwayClassifier
+
+    classifier = model if isinstance(model, WaterwayClassifier) else WaterwayClassifier.load(model)
+    if unknown := sorted(set(classifier.routes_) - set(route_map.ids)):
+        raise WakelineError(
+            f"The model knows a route, {unknown[0]}, that this map lacks; train it on this map "
+            "with `wakeline routes train`."
+        )
+    return classifier
+
+
+def _assign_fleet(
+    route_map: RouteMap, classifier: "WaterwayClassifier | None", fleet: Fleet
+) -> tuple[pl.DataFrame, bool]:
+    """The fleet's rows, and whether it has any position in the area."""
+    fleet = fleet.clip(route_map.area)
+    trips = cut_trips(fleet)
+    route, offset = route_map.match(trips)
+    fits = route != NO_ROUTE
+    if classifier is not None and fits.any():
+        fitting = trips.take(fits)
+        route[fits] = [route_map.ids.index(name) for name in classifier.predict_trips(fitting)]
+        paths = Paths.of(trips)
+        for index in np.unique(route[fits]):
+            on = np.flatnonzero(route == index)
+            passage = route_map.routes[index].geometry.follow(paths, on)
+            offset[on] = np.where(passage.alongside > 0, passage.offset, np.nan)
+    columns = {
+        "mmsi": fleet.ids(trips),
+        "start": as_datetimes(trips.start),
+        "end": as_datetimes(trips.end),
+        "route": pl.Series([*route_map.ids, None], dtype=pl.String).gather(route),
+        "offset_m": pl.Series(offset.round(1), nan_to_null=True),
+    }
+    return pl.DataFrame(columns), len(fleet.tracks) > 0
+
+
+def _box(area: Area) -> str:
+    return f"--bbox={area.west:g},{area.south:g},{area.east:g},{area.north:g}"

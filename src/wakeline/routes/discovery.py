@@ -1,0 +1,135 @@
+"""Finding routes: QuickBundles proposes, growth joins, and only new water makes a new route."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from wakeline.compiled import Floats, Ints
+from wakeline.routes.corridor import ALIGNED, Corridor
+from wakeline.routes.growth import FEWEST_TRIPS, NARROWEST, Grown, grow
+from wakeline.routes.matching import tolerant
+from wakeline.routes.paths import Paths, norm
+from wakeline.routes.quickbundles import QuickBundles
+from wakeline.routes.sections import smoothed
+from wakeline.routes.trips import SHORTEST_TRIP
+from wakeline.tracks.resample import space_evenly
+
+_POINTS = 12
+_BUNDLE_SHARE = 1 / 8  # the QuickBundles threshold, as a share of trip length
+_SEED_SHARE = 1 / 60  # the least half-width that a seed starts with, as a share of its length
+_LONE_SEED = 8000.0  # metres; long trips start and end too variously to bundle
+_EXPLAINED = 0.88  # a trip this much inside a route can start no other
+_NEW_WATER = 0.12  # the share of a new route that lies outside all others
+_SMALLEST_BRANCH = 0.05  # of the traffic on the route that it leaves
+_SURROUNDINGS = 3.0  # corridor widths
+_LEAST_SHARE = 0.12  # of the unexplained traffic in a route's surroundings
+_SMALLEST_NEIGHBOUR = 0.004  # of the traffic on any route nearby
+_SLENDER = 3.0  # a route is this many times longer than wide
+
+
+def discover(paths: Paths) -> list[Grown]:
+    """The routes that the paths keep to. The result depends on their order."""
+    routes: list[Grown] = []
+    boxes = np.empty((0, 2, 3))
+    free, tried = np.ones(len(paths), np.bool_), np.zeros(len(paths), np.bool_)
+    lines = space_evenly(paths.points, paths.offsets, np.full(len(paths), _POINTS))
+    lines = lines.reshape(-1, _POINTS, 3)
+    for bundle in _bundles(lines, paths.length):
+        members = bundle[free[bundle] & ~tried[bundle]]
+        if not _can_seed(members, paths.length):
+            continue
+        grown = grow(_seed(members, lines, paths), paths, np.flatnonzero(free))
+        if grown is None:
+            continue
+        tried[grown.followers] = True
+        box = grown.corridor.box
+        touching = ((boxes[:, 0] <= box[1]) & (boxes[:, 1] >= box[0])).all(axis=1)
+        neighbours = [routes[index] for index in np.flatnonzero(touching)]
+        if _is_new(grown, neighbours) and _stands_out(grown, paths, np.flatnonzero(free)):
+            routes.append(grown)
+            boxes = np.concatenate([boxes, [box]])
+            corridor = tolerant(grown.corridor)
+            passage = corridor.follow(paths, corridor.near(paths, np.flatnonzero(free)))
+            free[passage.paths[passage.inside >= _EXPLAINED * paths.length[passage.paths]]] = False
+    return routes
+
+
+def _bundles(lines: Floats, length: Floats) -> Iterator[Ints]:
+    """Bundles of similar lines, the weightiest first.
+
+    Lines of each octave of length get a threshold in proportion, so the same rule serves a ferry
+    crossing and an ocean lane, even in one data set.
+    """
+    octave = np.rint(np.log2(length))
+    labels, count = np.empty(len(lines), np.int64), 0
+    for power in np.unique(octave):
+        bundles = QuickBundles(2**power * _BUNDLE_SHARE).fit(lines[octave == power])
+        labels[octave == power] = count + bundles.labels_
+        count += len(bundles.sizes_)
+    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    for label in np.argsort(-np.bincount(labels, np.sqrt(length)), kind="stable"):
+        yield members[label]
+
+
+def _can_seed(members: Ints, length: Floats) -> bool:
+    return len(members) > 1 or (len(members) == 1 and length[members[0]] >= _LONE_SEED)
+
+
+def _seed(members: Ints, lines: Floats, paths: Paths) -> Corridor:
+    """The bundle's most typical trip: unlike the centroid, it was sailed, so it is on water."""
+    apart = norm(lines[members] - np.median(lines[members], axis=0)).mean(axis=1)
+    longest_leg = [paths.legs[paths.offsets[i] : paths.offsets[i + 1]].max() for i in members]
+    typical = members[np.argmin(apart + longest_leg)]
+    width = max(_SEED_SHARE * paths.length[typical], 2 * NARROWEST)
+    seed = Corridor.around(paths[typical], width)
+    if len(members) >= FEWEST_TRIPS:
+        width = max(width, 2 * float(np.median(seed.follow(paths, members).offset)))
+    return Corridor.around(seed.line, width)
+
+
+def _stands_out(grown: Grown, paths: Paths, free: Ints) -> bool:
+    """Whether this is more than a few trips that happen to agree in busy water."""
+    corridor = grown.corridor
+    slenderness = corridor.length / float(np.median(corridor.left + corridor.right))
+    if corridor.length < SHORTEST_TRIP or slenderness < _SLENDER:
+        return False
+    traffic = _traffic_along(corridor.widened(_SURROUNDINGS), paths, free)
+    share = float(np.median(grown.flow / np.maximum(traffic, 1)))
+    # A small share convinces only with many trips, on a line much longer than wide.
+    return share >= max(_LEAST_SHARE, 1.25 / grown.usual_flow, 1 / slenderness)
+
+
+def _traffic_along(corridor: Corridor, paths: Paths, free: Ints) -> Floats:
+    """Metres sailed per metre of corridor at each station, on any course but the opposite one."""
+    passage = corridor.follow(paths, corridor.near(paths, free))
+    rows, place, legs = passage.rows, passage.place, paths.legs[passage.rows]
+    station = np.rint(place.station).astype(np.int64)
+    steps = paths.points[rows] - paths.points[rows - 1]
+    counted = np.einsum("pa,pa->p", steps, corridor.forward[station]) > -ALIGNED * legs
+    counted &= (np.abs(place.offset) <= corridor.width_at(place)) & (place.beyond == 0)
+    metres = np.bincount(station[counted], legs[counted], len(corridor.line))
+    return smoothed(metres / np.gradient(corridor.along), 4)
+
+
+def _is_new(grown: Grown, neighbours: list[Grown]) -> bool:
+    """Whether enough of the line, with enough traffic, lies outside the routes going its way."""
+    corridor = grown.corridor
+    shared = np.zeros(len(corridor.line), np.bool_)
+    trunk = 0.0
+    line = Paths.through(corridor.line, np.array([0, len(corridor.line)]))
+    for route in neighbours:
+        other = route.corridor
+        if grown.usual_flow < _SMALLEST_NEIGHBOUR * route.usual_flow:
+            return False
+        place = other.follow(line, np.zeros(1, np.int64)).place
+        station = np.rint(place.station).astype(np.int64)
+        # Corridors that touch are one stream of traffic.
+        own = np.where(place.offset < 0, corridor.right, corridor.left)
+        within = np.hypot(place.offset, place.beyond) <= other.width_at(place) + own
+        within &= np.einsum("sa,sa->s", other.forward[station], corridor.forward) >= ALIGNED
+        if within.mean() > 0.25:
+            trunk = max(trunk, float(np.median(route.flow[station[within]])))
+        shared |= within
+    new = ~shared & (grown.flow >= max(FEWEST_TRIPS, _SMALLEST_BRANCH * trunk))
+    metres = np.diff(corridor.along)[new[1:]].sum()
+    return bool(metres >= max(_NEW_WATER * corridor.length, SHORTEST_TRIP))

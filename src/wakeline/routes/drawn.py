@@ -1,0 +1,63 @@
+"""Corridors for routes that a user drew or edited."""
+
+import numpy as np
+
+from wakeline.compiled import Floats
+from wakeline.errors import WakelineError
+from wakeline.geo.projection import LocalProjection
+from wakeline.routes.corridor import Corridor
+from wakeline.routes.geojson import Drawn
+from wakeline.routes.growth import NARROWEST, measure_width
+from wakeline.routes.paths import Paths, distance_along, norm, points_at
+from wakeline.tracks.resample import to_lon_lat, to_space
+
+_FIRST_WIDTH = 1 / 40  # of the length: where to look for a bare line's traffic
+_COVERED = 0.95  # a polygon that holds less of its line belongs to an earlier drawing of it
+
+
+def corridor_of(drawn: Drawn, paths: Paths) -> Corridor:
+    """The line stays as drawn. Its width is its polygon's, or else that of the traffic on it."""
+    line = to_space(*drawn.line.T)
+    line = line[np.append(True, norm(np.diff(line, axis=0)) >= 0.5)]
+    if len(line) < 2:
+        raise WakelineError(f"The line {drawn.id or 'without a name'} has no length; redraw it.")
+    width = max(_FIRST_WIDTH * distance_along(line)[-1], 3 * NARROWEST)
+    corridor = Corridor.around(_subdivided(line, 2 * width), width)
+    outlined = _within_outline(corridor, drawn.outline) if drawn.outline else None
+    return outlined or measure_width(corridor, paths)
+
+
+def _subdivided(line: Floats, longest: float) -> Floats:
+    """The same corners, with stations added on long legs."""
+    pieces = np.ceil(norm(np.diff(line, axis=0)) / longest)
+    corners = np.append(0, np.cumsum(pieces))
+    return points_at(line, corners, np.arange(corners[-1] + 1))
+
+
+def _within_outline(corridor: Corridor, rings: list[Floats]) -> Corridor | None:
+    import shapely
+
+    flat = LocalProjection.around(*to_lon_lat(corridor.line))
+
+    def plan(points: Floats) -> Floats:
+        return np.column_stack(flat.to_metres(*to_lon_lat(points)))
+
+    parts = [shapely.Polygon(plan(to_space(*ring.T))) for ring in rings if len(ring) > 3]
+    # The metre closes the cut at the antimeridian, and takes in stations on the end edges.
+    shape = shapely.union_all(shapely.buffer(shapely.make_valid(parts), 1.0))
+    stations = plan(corridor.line)
+    inside = shapely.intersects_xy(shape, *stations.T)
+    if inside.mean() < _COVERED:
+        return None
+
+    def to_edge(side: int) -> Floats:
+        far = plan(corridor.line + side * corridor.length * corridor.starboard)
+        hits = shapely.linestrings(np.stack([stations, far], axis=1)) & shape.boundary
+        width = shapely.distance(shapely.points(stations), hits) - 1.0
+        # The rays at the two ends run along the polygon's end edges.
+        known = inside & np.isfinite(width)
+        known[[0, -1]] &= known[1:-1].sum() == 0
+        width = np.interp(corridor.along, corridor.along[known], width[known])
+        return np.maximum(width, 1.0)
+
+    return Corridor(corridor.line, to_edge(-1), to_edge(1))

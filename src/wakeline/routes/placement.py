@@ -1,0 +1,108 @@
+"""Where single points lie against a set of routes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wakeline.compiled import Floats, Ints
+from wakeline.routes.corridor import ALIGNED, Place
+from wakeline.routes.matching import NO_ROUTE
+from wakeline.routes.paths import Paths, norm
+from wakeline.routes.route import Route
+from wakeline.tracks.arrays import offsets_of
+from wakeline.tracks.resample import to_space
+
+_RUN = 16  # consecutive points that are ruled in or out together
+_RUN_BREAK = 3000.0  # metres between points that start a new run
+
+
+@dataclass(frozen=True)
+class Stations:
+    """The stations of all routes; those of route `r` are rows `offsets[r]:offsets[r + 1]`."""
+
+    offsets: Ints
+    route: Ints
+    lon: Floats
+    lat: Floats
+    left: Floats
+    right: Floats
+    bearing: Floats
+    speeds: Floats
+    flow: Floats
+
+    @classmethod
+    def of(cls, routes: Sequence[Route]) -> Self:
+        sizes = np.array([len(route.lon) for route in routes], np.int64)
+        columns = {
+            name: np.concatenate([np.empty(0), *(getattr(route, name) for route in routes)])
+            for name in ("lon", "lat", "left", "right", "bearing", "flow")
+        }
+        speeds = np.concatenate([np.empty((0, 3)), *(route.speeds for route in routes)])
+        route = np.repeat(np.arange(len(routes)), sizes)
+        return cls(offsets_of(sizes), route, speeds=speeds, **columns)
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A row for each point. Without a route, `route` and `station` are -1 and the rest NaN."""
+
+    route: Ints
+    station: Ints  # the nearest row of `Stations`
+    offset_m: Floats  # from the centre line; positive is to starboard
+    width_m: Floats  # the corridor's half-width on that side
+    bearing: Floats  # the route's direction, degrees true
+    beyond_m: Floats  # past either end of the route; 0 alongside it
+
+    @classmethod
+    def of(cls, stations: Stations, route: Ints, place: Place) -> Self:
+        on = route != NO_ROUTE
+        row = stations.offsets[route[on]] + np.rint(place.station[on]).astype(np.int64)
+        station = np.full(len(route), -1)
+        width, bearing = np.full((2, len(route)), np.nan)
+        station[on], bearing[on] = row, stations.bearing[row]
+        width[on] = np.where(place.offset[on] < 0, stations.left[row], stations.right[row])
+        return cls(route, station, place.offset, width, bearing, np.abs(place.beyond))
+
+
+def place_on(routes: Sequence[Route], lon: Floats, lat: Floats, route: Ints) -> Place:
+    """Each point against its own route."""
+    columns = np.full((3, len(route)), np.nan)
+    order = np.argsort(route, kind="stable")
+    bounds = np.searchsorted(route[order], np.arange(len(routes) + 1))
+    for index in np.flatnonzero(np.diff(bounds)):
+        rows = order[bounds[index] : bounds[index + 1]]
+        columns[:, rows] = routes[index].geometry.place(to_space(lon[rows], lat[rows]))
+    return Place(*columns)
+
+
+def place_on_nearest(
+    routes: Sequence[Route], lon: Floats, lat: Floats, cog: Floats | None, reach: float
+) -> tuple[Ints, Place]:
+    """Each point against the route that it is fewest half-widths from, if at most `reach`."""
+    chosen, columns = np.full(len(lon), NO_ROUTE), np.full((3, len(lon)), np.nan)
+    best = np.full(len(lon), np.nextafter(reach, np.inf))
+    runs = _runs(to_space(lon, lat))
+    for index, route in enumerate(routes):
+        corridor = route.geometry
+        near = corridor.widened(reach).near(runs)
+        if not len(near):
+            continue
+        rows, _ = runs.rows(near)
+        place = corridor.place(runs.points, rows)
+        widths = np.hypot(place.offset, place.beyond) / corridor.width_at(place)
+        better = np.flatnonzero(widths < best[rows])
+        if cog is not None:
+            bearing = route.bearing[np.rint(place.station[better]).astype(np.int64)]
+            better = better[np.cos(np.radians(cog[rows[better]] - bearing)) >= ALIGNED]
+        won = rows[better]
+        best[won], chosen[won] = widths[better], index
+        columns[:, won] = [column[better] for column in place]
+    return chosen, Place(*columns)
+
+
+def _runs(points: Floats) -> Paths:
+    starts = ~(norm(np.diff(points, axis=0, prepend=points[:1])) <= _RUN_BREAK)
+    starts[::_RUN] = True
+    return Paths.through(points, np.append(np.flatnonzero(starts), len(points)))

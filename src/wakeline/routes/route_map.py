@@ -1,0 +1,144 @@
+"""The routes of an area, and the one file that keeps them."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wakeline.compiled import Floats, Ints
+from wakeline.geo.area import Area
+from wakeline.learning.model_file import open_model, save_model
+from wakeline.routes import geojson
+from wakeline.routes.matching import Match, match_paths
+from wakeline.routes.paths import Paths
+from wakeline.routes.placement import Placement, Stations, place_on, place_on_nearest
+from wakeline.routes.route import Route
+from wakeline.routes.trips import cut_trips
+from wakeline.tracks.arrays import Tracks, offsets_of
+from wakeline.tracks.fleet import Fleet
+
+_KIND = "route map"
+_STATION_COLUMNS = ("lon", "lat", "left", "right", "speeds", "flow")
+_LAYER = "layers/"
+
+
+@dataclass(frozen=True, eq=False)
+class RouteMap:
+    """Directed routes, busiest first, and the area in which they were learned.
+
+    A two-way channel is two routes, and routes may share water. `layers` holds what is normal in
+    the area, for finding anomalies.
+    """
+
+    area: Area
+    routes: tuple[Route, ...] = ()
+    layers: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        box = ",".join(f"{side:g}" for side in self.area.to_json()["bbox"])
+        return f"RouteMap({len(self.routes)} routes in {box})"
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(route.id for route in self.routes)
+
+    @cached_property
+    def stations(self) -> Stations:
+        return Stations.of(self.routes)
+
+    def table(self) -> pl.DataFrame:
+        """A row for each route: its traffic, length, usual width and usual speeds."""
+        schema = {"route": pl.String, "trips": pl.Int64, "vessels": pl.Int64}
+        measures = ("length_m", "width_m", "speed_low", "speed", "speed_high")
+        rows = [_summary(route) for route in self.routes]
+        table = pl.DataFrame(rows, schema | dict.fromkeys(measures, pl.Float64), orient="row")
+        return table.fill_nan(None)
+
+    def to_geojson(self) -> dict[str, Any]:
+        """A centre line and a corridor for each route, with the columns of `table`."""
+        return geojson.feature_collection(self.routes, self.table().to_dicts())
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_geojson`. Once edited, it comes back through `learn_routes(drawn=...)`."""
+        geojson.write(self.to_geojson(), path)
+
+    def trips(self, fleet: Fleet) -> Tracks:
+        """The fleet's trips in the area."""
+        return cut_trips(fleet.clip(self.area))
+
+    def match(self, tracks: Tracks) -> Match:
+        """The route, if any, that holds at least half of each track."""
+        corridors = [route.geometry for route in self.routes]
+        return match_paths(Paths.of(tracks), corridors, [route.flow for route in self.routes])
+
+    def locate(self, lon: Floats, lat: Floats, route: Ints) -> Placement:
+        """Each point against the given route, however far away it is."""
+        return Placement.of(self.stations, route, place_on(self.routes, lon, lat, route))
+
+    def nearest(
+        self, lon: Floats, lat: Floats, cog: Floats | None = None, reach: float = 1.0
+    ) -> Placement:
+        """Each point against the best route whose corridor, widened `reach` times, holds it.
+
+        With `cog`, only routes that run within 45 degrees of the course count. Points in track
+        order are fastest.
+        """
+        return Placement.of(self.stations, *place_on_nearest(self.routes, lon, lat, cog, reach))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        routes = [
+            {"id": each.id, "stations": len(each.lon), "trips": each.trips, "vessels": each.vessels}
+            for each in self.routes
+        ]
+        members = {f"{name}.npy": getattr(self.stations, name) for name in _STATION_COLUMNS}
+        members |= {f"{_LAYER}{name}.npy": layer for name, layer in self.layers.items()}
+        save_model(path, _KIND, {"area": self.area.to_json(), "routes": routes}, members)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        with open_model(path, _KIND) as saved:
+            entries = saved.manifest["routes"]
+            bounds = offsets_of([entry["stations"] for entry in entries])
+            columns = {name: saved.array(f"{name}.npy") for name in _STATION_COLUMNS}
+            _check_stations(columns, bounds)
+            routes = tuple(
+                Route(
+                    id=str(entry["id"]),
+                    trips=int(entry["trips"]),
+                    vessels=int(entry["vessels"]),
+                    **{name: column[first:end] for name, column in columns.items()},
+                )
+                for entry, first, end in zip(entries, bounds[:-1], bounds[1:], strict=True)
+            )
+            layers = {
+                name.removeprefix(_LAYER).removesuffix(".npy"): saved.array(name)
+                for name in saved.members
+                if name.startswith(_LAYER)
+            }
+            return cls(Area.from_json(saved.manifest["area"]), routes, layers)
+
+
+def as_route_map(routes: RouteMap | str | os.PathLike[str]) -> RouteMap:
+    return routes if isinstance(routes, RouteMap) else RouteMap.load(routes)
+
+
+def _summary(route: Route) -> tuple[str | float, ...]:
+    width = float(np.median(route.left + route.right))
+    speeds = np.median(route.speeds, axis=0).round(1).tolist()
+    return route.id, route.trips, route.vessels, round(route.length_m), round(width), *speeds
+
+
+def _check_stations(columns: dict[str, Floats], bounds: Ints) -> None:
+    """The compiled loops trust these sizes."""
+    for name, column in columns.items():
+        shape = (bounds[-1], 3) if name == "speeds" else (bounds[-1],)
+        known = name == "speeds" or np.isfinite(column).all()
+        if column.shape != shape or column.dtype != np.float64 or not known:
+            raise ValueError(name)
+    if (np.diff(bounds) < 2).any():
+        raise ValueError("a route needs two stations")

@@ -1,0 +1,59 @@
+"""From corridors and the trips in them to routes with speeds, counts and names."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wakeline.compiled import Floats, Ints
+from wakeline.routes.corridor import Corridor
+from wakeline.routes.matching import NO_ROUTE, match_paths, tolerant
+from wakeline.routes.paths import Paths
+from wakeline.routes.route import Route, name_of
+from wakeline.routes.sections import Sections, smoothed
+from wakeline.tracks.resample import to_lon_lat
+
+
+def survey(
+    corridors: Sequence[Corridor], flows: Sequence[Floats], paths: Paths, sog: Floats
+) -> list[Route]:
+    """A route for each corridor, not yet named, from the trips that it holds best."""
+    match = match_paths(paths, corridors, flows)
+    return [
+        _surveyed(corridor, paths, sog, np.flatnonzero(match.route == index))
+        for index, corridor in enumerate(corridors)
+    ]
+
+
+def count_traffic(route: Ints, vessel: Ints, routes: int) -> Ints:
+    """From each trip's route and vessel: trips and vessels, of shape (routes, 2)."""
+    on = np.column_stack([route, vessel])[route != NO_ROUTE]
+    rows = (on, np.unique(on, axis=0))
+    return np.column_stack([np.bincount(each[:, 0], minlength=routes) for each in rows])
+
+
+def named(routes: Sequence[Route]) -> tuple[Route, ...]:
+    """Busiest first, with an id for each route that has none."""
+    taken = Counter(route.id for route in routes)
+    result = []
+    for route in sorted(routes, key=lambda route: -route.trips):
+        name = route.id
+        if not name:
+            name = stem = name_of(route.geometry)
+            while name in taken:
+                taken[stem] += 1
+                name = f"{stem}-{taken[stem]}"
+            taken[name] += 1
+        result.append(replace(route, id=name))
+    return tuple(result)
+
+
+def _surveyed(corridor: Corridor, paths: Paths, sog: Floats, trips: Ints) -> Route:
+    passage = tolerant(corridor).follow(paths, trips)
+    table = corridor.at_stations(passage, sog[passage.rows], np.arange(len(trips)))
+    sections = Sections(table)
+    speeds = np.column_stack([smoothed(row, 1) for row in sections.quantiles(0.05, 0.5, 0.95)])
+    lon, lat = to_lon_lat(corridor.line)
+    flow = sections.flow.astype(np.float64)
+    return Route("", lon, lat, corridor.left, corridor.right, speeds, flow, len(trips))
