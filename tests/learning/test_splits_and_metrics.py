@@ -49,13 +49,17 @@ def test_three_ways_to_balance():
     assert set(np.bincount(LABELS[splits.undersample(LABELS)])) == {np.bincount(LABELS).min()}
     totals = np.bincount(LABELS, splits.balanced_weights(LABELS))
     np.testing.assert_allclose(totals, len(LABELS) / 4)
+    shared = splits.balanced_weights(np.array([0, 0, 1]), np.array([1.0, 2.0, 9.0]))
+    np.testing.assert_allclose(shared, [0.5, 1.0, 1.5])
 
 
 def test_scores_match_scikit_learn():
     predicted = np.where(np.arange(len(LABELS)) % 3, LABELS, LABELS[::-1])
     scores = Scores.of(LABELS, predicted, "abcd")
     precision, recall, f1, _ = reference.precision_recall_fscore_support(LABELS, predicted)
-    np.testing.assert_allclose([scores.precision, scores.recall, scores.f1], [precision, recall, f1])
+    np.testing.assert_allclose(
+        [scores.precision, scores.recall, scores.f1], [precision, recall, f1]
+    )
     assert scores.accuracy == pytest.approx(reference.accuracy_score(LABELS, predicted))
     assert scores.balanced_accuracy == pytest.approx(
         reference.balanced_accuracy_score(LABELS, predicted)

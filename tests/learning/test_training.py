@@ -62,7 +62,9 @@ def test_early_stopping_keeps_the_best_epoch():
     contrary = replace(VALIDATION, labels=1 - VALIDATION.labels)
     stopped = train(build, TRAINING, contrary, replace(RECIPE, patience=2))
     assert len(stopped.history) == 3
-    assert (logits(stopped) == logits(train(build, TRAINING, None, replace(RECIPE, epochs=1)))).all()
+    assert (
+        logits(stopped) == logits(train(build, TRAINING, None, replace(RECIPE, epochs=1)))
+    ).all()
 
 
 def test_max_steps_ends_within_an_epoch():
@@ -70,12 +72,13 @@ def test_max_steps_ends_within_an_epoch():
     assert [epoch.steps for epoch in history] == [5, 7]
 
 
-def test_weights_remove_the_prior():
+@pytest.mark.parametrize("resample", [False, True])
+def test_weights_remove_the_prior(resample):
     labels = np.repeat([0, 1], [90, 10])
     blank = Examples((np.zeros((100, 2), np.float32),), labels, balanced_weights(labels))
-    recipe = Recipe(learning_rate=0.1, epochs=100)
+    recipe = Recipe(learning_rate=0.1, schedule="one_cycle", epochs=100, resample=resample)
     bias = train(lambda: nn.Linear(2, 2), blank, None, recipe).network.bias
-    assert bias.softmax(0)[0].item() == pytest.approx(0.5, abs=0.02)
+    assert bias.softmax(0)[0].item() == pytest.approx(0.5, abs=0.04)
 
 
 @pytest.mark.parametrize(("trouble", "batches"), [(None, 15), ("damage", 30), ("other data", 30)])

@@ -43,6 +43,8 @@ class Recipe:
     and the best epoch's weights are kept; with None every epoch runs and the last are kept.
     ``max_steps`` caps the batches of the whole run. ``one_cycle`` warms up to ``learning_rate``
     and anneals to zero. ``bfloat16`` takes effect only on hardware that computes in it.
+    ``resample`` draws examples in proportion to their weights in place of scaling their loss,
+    which spends fewer batches on a class that outnumbers the rest.
     """
 
     optimiser: Literal["adam", "adamw", "radam"] = "adam"
@@ -54,6 +56,7 @@ class Recipe:
     patience: int | None = 10
     max_steps: int | None = None
     bfloat16: bool = False
+    resample: bool = False
     seed: int = 0
 
 

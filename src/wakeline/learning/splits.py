@@ -18,7 +18,7 @@ def vessel_folds(
     """The fold of each example, with every class's vessels dealt evenly over the folds."""
     vessel_of, classes, rank = _shuffle_vessels(vessels, labels, seed)
     sizes = np.bincount(classes)
-    # Each class carries on dealing where the last one stopped, so small classes leave no fold empty.
+    # Each class deals on from where the last one stopped, so small classes leave no fold empty.
     dealt_before = np.cumsum(sizes) - sizes
     fold: NDArray[np.int64] = (rank + dealt_before[classes]) % folds
     return fold[vessel_of]
@@ -53,11 +53,14 @@ def undersample(labels: Labels, seed: int = 0) -> NDArray[np.bool_]:
     return limit_vessels(np.arange(len(labels)), labels, rarest, seed)
 
 
-def balanced_weights(labels: Labels) -> NDArray[np.float64]:
-    """A weight for each example, averaging 1, that gives every class the same total."""
-    sizes = np.bincount(labels)
+def balanced_weights(labels: Labels, shares: NDArray[Any] | None = None) -> NDArray[np.float64]:
+    """A weight for each example, averaging 1, that gives every class the same total.
+
+    Within a class the weights are equal, or in proportion to ``shares``.
+    """
+    sizes = np.bincount(labels, shares)
     weights: NDArray[np.float64] = len(labels) / (np.count_nonzero(sizes) * sizes[labels])
-    return weights
+    return weights if shares is None else weights * shares
 
 
 def _shuffle_vessels(

@@ -121,7 +121,7 @@ class _Run:
         number = len(self.history) + 1
         random = np.random.default_rng([self.recipe.seed, number])
         torch.manual_seed(int(random.integers(2**63)))
-        batches = np.array_split(random.permutation(len(self.training)), self.batches)
+        batches = np.array_split(self._draw(random), self.batches)
         batches = batches[: self.total_steps - self.steps]
         self.network.train()
         totals = torch.zeros(3, device=self.device)
@@ -161,10 +161,17 @@ class _Run:
         self.best_weights = state["best_weights"]
         self.history = [Epoch(**epoch) for epoch in state["history"]]
 
+    def _draw(self, random: np.random.Generator) -> NDArray[np.int64]:
+        """One epoch's examples, in order."""
+        weights, count = self.training.weights, len(self.training)
+        if weights is None or not self.recipe.resample:
+            return random.permutation(count)
+        return random.choice(count, count, p=weights / weights.sum())
+
     def _measure(
         self, examples: Examples, rows: NDArray[np.int64], random: np.random.Generator | None
     ) -> Tensor:
-        """A batch's weighted sums of loss, hits and examples."""
+        """A batch's weighted sums of loss, hits and examples. ``random`` is None in validation."""
         inputs = batch_of(examples.inputs, rows, examples.padded)
         if self.augment and random:
             inputs = self.augment(inputs, random)
@@ -173,7 +180,7 @@ class _Run:
         labels = self._tensor(examples.labels[rows].astype(np.int64))
         losses = functional.cross_entropy(logits.float(), labels, reduction="none")
         terms = torch.stack([losses, logits.argmax(dim=1) == labels, torch.ones_like(losses)])
-        if examples.weights is not None:
+        if examples.weights is not None and not (random and self.recipe.resample):
             terms = terms * self._tensor(examples.weights[rows].astype(np.float32))
         return terms.sum(dim=1)
 
