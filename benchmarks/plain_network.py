@@ -52,7 +52,9 @@ class PlainNetwork(nn.Module):
         any_key_bias = torch.ones(attlstm.width)
         self.attention.load_state_dict(
             {
-                "in_proj_weight": torch.cat([read.query.weight, read.key.weight, read.value.weight]),
+                "in_proj_weight": torch.cat(
+                    [read.query.weight, read.key.weight, read.value.weight]
+                ),
                 "in_proj_bias": torch.cat([read.query.bias, any_key_bias, read.value.bias]),
                 "out_proj.weight": read.output.weight,
                 "out_proj.bias": read.output.bias,
@@ -74,7 +76,9 @@ class PlainNetwork(nn.Module):
         return self.head(torch.cat([pooled, last], dim=1))
 
     @torch.inference_mode()
-    def predict(self, steps: NDArray[np.float32], lengths: NDArray[np.int64]) -> NDArray[np.float32]:
+    def predict(
+        self, steps: NDArray[np.float32], lengths: NDArray[np.int64]
+    ) -> NDArray[np.float32]:
         """Logits for `Scaling.inputs`, in the paper's batches of 256."""
         self.eval()
         batches = zip(torch.tensor(steps).split(256), torch.tensor(lengths).split(256), strict=True)

@@ -1,7 +1,7 @@
 """The vessel-type paper's networks, found by name. Only building one needs PyTorch.
 
-Each takes ``steps``, (windows, points, 5) padded at the end, and ``lengths``, the real points of
-each window, and returns (windows, classes) logits that do not depend on the padding.
+Each takes ``steps``, (windows, points, inputs) padded at the end, and ``lengths``, the real points
+of each window, and returns (windows, classes) logits that do not depend on the padding.
 """
 
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ def check_network(network: str | Scheme) -> None:
         raise WakelineError(f"There is no network {network!r}; choose from {', '.join(NETWORKS)}.")
 
 
-def build_network(network: str | Scheme, classes: int) -> "nn.Module":
+def build_network(network: str | Scheme, classes: int, inputs: int = len(FEATURES)) -> "nn.Module":
     """An untrained network, by name or with sizes of your own."""
     check_network(network)
     require("torch", extra="train")
@@ -57,7 +57,8 @@ def build_network(network: str | Scheme, classes: int) -> "nn.Module":
     from wakeline.vessels.networks.resnet_attlstm import ResNetAttLstm
 
     if isinstance(network, Scheme):
-        return ResNetAttLstm(network, classes)
+        return ResNetAttLstm(network, inputs, classes)
     if network in BASELINES:
-        return {"fishnet": FishNet, "pgru": PartitionedGru, "cnn-lstm": CnnLstm}[network](classes)
-    return ResNetAttLstm(SCHEMES.get(network, Scheme()), classes)
+        baseline = {"fishnet": FishNet, "pgru": PartitionedGru, "cnn-lstm": CnnLstm}[network]
+        return baseline(inputs, classes)
+    return ResNetAttLstm(SCHEMES.get(network, Scheme()), inputs, classes)

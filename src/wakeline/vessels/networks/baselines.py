@@ -16,11 +16,11 @@ from wakeline.vessels.networks.layers import (
 
 
 class ConvStack(nn.Module):
-    """Convolution units in a row, from the five inputs through the given widths."""
+    """Convolution units in a row, through the given widths."""
 
     def __init__(self, *widths: int) -> None:
         super().__init__()
-        self.units = nn.ModuleList(ConvUnit(*pair) for pair in pairwise((len(FEATURES), *widths)))
+        self.units = nn.ModuleList(ConvUnit(*pair) for pair in pairwise(widths))
 
     def forward(self, packing: Packing) -> Tensor:
         points = packing.points
@@ -32,9 +32,9 @@ class ConvStack(nn.Module):
 class FishNet(nn.Module):
     """Three convolution blocks, averaged over the window."""
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, inputs: int, classes: int) -> None:
         super().__init__()
-        self.convolutions = ConvStack(32, 64, 128)
+        self.convolutions = ConvStack(inputs, 32, 64, 128)
         self.head = _head(128, classes)
 
     def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
@@ -47,12 +47,12 @@ class FishNet(nn.Module):
 class PartitionedGru(nn.Module):
     """pGRU: each input's range is cut into bins with weights of their own, then a two-layer GRU."""
 
-    def __init__(self, classes: int, bins: int = 50, width: int = 64) -> None:
+    def __init__(self, inputs: int, classes: int, bins: int = 50, width: int = 64) -> None:
         super().__init__()
         self.bins = bins
-        self.slope = nn.Embedding(len(FEATURES) * bins, 8)
-        self.intercept = nn.Embedding(len(FEATURES) * bins, 8)
-        self.gru = nn.GRU(len(FEATURES) * 8, width, num_layers=2, batch_first=True)
+        self.slope = nn.Embedding(inputs * bins, 8)
+        self.intercept = nn.Embedding(inputs * bins, 8)
+        self.gru = nn.GRU(inputs * 8, width, num_layers=2, batch_first=True)
         self.head = _head(width, classes)
 
     def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
@@ -60,8 +60,12 @@ class PartitionedGru(nn.Module):
         return logits
 
     def _encode(self, steps: Tensor, lengths: Tensor) -> Tensor:
-        first_bin = torch.arange(len(FEATURES), device=steps.device) * self.bins
-        bins = first_bin + (steps * self.bins).long().clamp(0, self.bins - 1)
+        # Derived inputs, which follow the paper's five, lie mostly between -2 and 2.
+        unit = torch.cat(
+            [steps[..., : len(FEATURES)], steps[..., len(FEATURES) :] / 4 + 0.5], dim=2
+        )
+        first_bin = torch.arange(steps.shape[2], device=steps.device) * self.bins
+        bins = first_bin + (unit * self.bins).long().clamp(0, self.bins - 1)
         activations = torch.tanh(self.slope(bins) * steps[..., None] + self.intercept(bins))
         return last_step(self.gru(activations.flatten(2))[0], lengths)
 
@@ -69,10 +73,10 @@ class PartitionedGru(nn.Module):
 class CnnLstm(nn.Module):
     """One CNN summarises each piece of ten points, and an LSTM reads the pieces in order."""
 
-    def __init__(self, classes: int, piece: int = 10) -> None:
+    def __init__(self, inputs: int, classes: int, piece: int = 10) -> None:
         super().__init__()
         self.piece = piece
-        self.convolutions = ConvStack(32, 64)
+        self.convolutions = ConvStack(inputs, 32, 64)
         self.lstm = nn.LSTM(64, 128, batch_first=True)
         self.head = _head(128, classes)
 

@@ -6,7 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from wakeline.compiled import Floats, Mask
+import numpy as np
+
+from wakeline.compiled import Floats, Ints, Mask
 from wakeline.errors import require
 from wakeline.learning.examples import Epoch, Examples, Recipe
 from wakeline.learning.inference import OnnxModel
@@ -16,24 +18,48 @@ from wakeline.tracks.arrays import Tracks
 from wakeline.vessels.networks import PAPER_NETWORK, Scheme, build_network, check_network
 from wakeline.vessels.networks.inputs import Scaling
 
-PAPER_RECIPE = Recipe(optimiser="adam", learning_rate=1e-4, batch_size=256)
+PAPER_RECIPE = Recipe(optimiser="adam", learning_rate=1e-4, batch_size=256, bfloat16=True)
+_RECIPE = Recipe(
+    optimiser="adamw",
+    learning_rate=2e-3,
+    weight_decay=0.05,
+    schedule="one_cycle",
+    batch_size=128,
+    patience=None,
+    bfloat16=True,
+    resample=True,
+)
+_WINDOWS_DRAWN = 130_000  # in a whole training, within the bounds below
+_EPOCHS = (5, 30)
 _GRAPH = "network.onnx"
 
 
 class WindowNetwork:
     """Classifies windows with a network from ``NETWORKS``, or a ``Scheme`` of your own.
 
-    After ``fit``: ``scaling_``, ``graph_`` and ``history_``. A fitted one pickles, and may be
-    called from several threads.
+    ``as_published`` gives the network only the paper's five inputs and by default its recipe.
+    Otherwise it also sees the turn and the change of speed, which is worth four points on unseen
+    vessels, and by default trains by a shorter recipe.
+
+    After ``fit``: ``recipe_``, ``scaling_``, ``graph_`` and ``history_``. A fitted one pickles,
+    and may be called from several threads.
     """
 
+    recipe_: Recipe
     scaling_: Scaling
     graph_: OnnxModel
     history_: list[Epoch]
 
-    def __init__(self, network: str | Scheme = PAPER_NETWORK, recipe: Recipe | None = None) -> None:
+    def __init__(
+        self,
+        network: str | Scheme = PAPER_NETWORK,
+        recipe: Recipe | None = None,
+        *,
+        as_published: bool = False,
+    ) -> None:
         self.network = network
-        self.recipe = recipe or PAPER_RECIPE
+        self.recipe = recipe
+        self.as_published = as_published
 
     def fit(
         self,
@@ -45,7 +71,7 @@ class WindowNetwork:
     ) -> Self:
         """Learn ``labels`` below ``classes``, weighting every class equally.
 
-        Windows under the ``validation`` mask only decide when to stop.
+        Windows under the ``validation`` mask are not learned from; they may decide when to stop.
         """
         check_network(self.network)
         require("torch", extra="train")
@@ -53,13 +79,14 @@ class WindowNetwork:
         from wakeline.learning.export import export_onnx
         from wakeline.learning.training import train
 
-        self.scaling_ = Scaling.of(windows.take(~validation))
+        self.recipe_ = self.recipe or self._default_recipe(len(windows))
+        self.scaling_ = Scaling.of(windows.take(~validation), motion=not self.as_published)
         examples = Examples(self.scaling_.inputs(windows), labels, padded=True)
         trained = train(
-            partial(build_network, self.network, classes),
-            _balanced(examples.take(~validation)),
-            _balanced(examples.take(validation)),
-            self.recipe,
+            partial(build_network, self.network, classes, examples.inputs[0].shape[2]),
+            self._weighted(examples.take(~validation), windows.vessel[~validation]),
+            self._weighted(examples.take(validation), windows.vessel[validation]),
+            self.recipe_,
             checkpoint=checkpoint,
             title=self.network if isinstance(self.network, str) else PAPER_NETWORK,
         )
@@ -75,7 +102,7 @@ class WindowNetwork:
         """Settings for a model file's manifest, and its members."""
         settings = {
             "network": self.network if isinstance(self.network, str) else asdict(self.network),
-            "recipe": asdict(self.recipe),
+            "recipe": asdict(self.recipe_),
             "scaling": asdict(self.scaling_),
             "history": [asdict(epoch) for epoch in self.history_],
         }
@@ -85,14 +112,21 @@ class WindowNetwork:
     def restore(cls, settings: Mapping[str, Any], members: Mapping[str, bytes]) -> Self:
         """The inverse of ``saved``."""
         network, scaling = settings["network"], settings["scaling"]
-        model = cls(
-            network if isinstance(network, str) else Scheme(**network), Recipe(**settings["recipe"])
-        )
-        model.scaling_ = Scaling(tuple(scaling["low"]), tuple(scaling["high"]))
+        network = network if isinstance(network, str) else Scheme(**network)
+        model = cls(network, as_published=not scaling["motion"])
+        model.recipe = model.recipe_ = Recipe(**settings["recipe"])
+        model.scaling_ = Scaling(tuple(scaling["low"]), tuple(scaling["high"]), scaling["motion"])
         model.graph_ = OnnxModel(members[_GRAPH], padded=True).start()
         model.history_ = [Epoch(**epoch) for epoch in settings["history"]]
         return model
 
+    def _default_recipe(self, windows: int) -> Recipe:
+        if self.as_published:
+            return PAPER_RECIPE
+        return replace(_RECIPE, epochs=int(np.clip(_WINDOWS_DRAWN // windows, *_EPOCHS)))
 
-def _balanced(examples: Examples) -> Examples:
-    return replace(examples, weights=balanced_weights(examples.labels))
+    def _weighted(self, examples: Examples, vessels: Ints) -> Examples:
+        """Classes weigh the same. A ship's hours are much alike, so n of them count as root n."""
+        _, vessel_of, hours = np.unique(vessels, return_inverse=True, return_counts=True)
+        shares = None if self.as_published else hours[vessel_of] ** -0.5
+        return replace(examples, weights=balanced_weights(examples.labels, shares))

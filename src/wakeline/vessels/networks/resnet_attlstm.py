@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from wakeline.errors import WakelineError
-from wakeline.vessels.networks import FEATURES, Scheme
+from wakeline.vessels.networks import Scheme
 from wakeline.vessels.networks.layers import (
     ConvUnit,
     Packing,
@@ -34,10 +34,10 @@ class ResidualBlock(nn.Module):
 class ResNet1d(nn.Module):
     """A stem and residual blocks, averaged over each window's real points."""
 
-    def __init__(self, scheme: Scheme) -> None:
+    def __init__(self, scheme: Scheme, inputs: int) -> None:
         super().__init__()
         self.width = scheme.block_width
-        self.stem = ConvUnit(len(FEATURES), scheme.stem_width)
+        self.stem = ConvUnit(inputs, scheme.stem_width)
         self.blocks = nn.ModuleList(
             ResidualBlock(self.width if index else scheme.stem_width, self.width)
             for index in range(scheme.blocks)
@@ -88,10 +88,10 @@ class LastStepAttention(nn.Module):
 class AttLstm(nn.Module):
     """An LSTM, read at the last real step either directly or through attention."""
 
-    def __init__(self, scheme: Scheme) -> None:
+    def __init__(self, scheme: Scheme, inputs: int) -> None:
         super().__init__()
         self.width = scheme.attention_width if scheme.heads else scheme.lstm_width
-        self.lstm = nn.LSTM(len(FEATURES), scheme.lstm_width, scheme.lstm_layers, batch_first=True)
+        self.lstm = nn.LSTM(inputs, scheme.lstm_width, scheme.lstm_layers, batch_first=True)
         self.read = (
             LastStepAttention(scheme.lstm_width, self.width, scheme.heads)
             if scheme.heads
@@ -108,13 +108,13 @@ class AttLstm(nn.Module):
 class ResNetAttLstm(nn.Module):
     """The whole network. Its hidden layers are twice and once the fused features' width."""
 
-    def __init__(self, scheme: Scheme, classes: int) -> None:
+    def __init__(self, scheme: Scheme, inputs: int, classes: int) -> None:
         super().__init__()
         branches: list[ResNet1d | AttLstm] = []
         if scheme.blocks:
-            branches.append(ResNet1d(scheme))
+            branches.append(ResNet1d(scheme, inputs))
         if scheme.lstm_layers:
-            branches.append(AttLstm(scheme))
+            branches.append(AttLstm(scheme, inputs))
         if not branches:
             raise WakelineError("A scheme needs at least one residual block or LSTM layer.")
         self.branches = nn.ModuleList(branches)
