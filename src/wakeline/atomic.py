@@ -42,7 +42,9 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
                 draft.unlink(missing_ok=True)
         lock.unlink(missing_ok=True)
     except Timeout as error:
-        raise WakelineError(f"Another run is writing {path}; wait, or pick another name.") from error
+        raise WakelineError(
+            f"Another run is writing {path}; wait, or pick another name."
+        ) from error
     except BaseException as error:
         lock.unlink(missing_ok=True)
         if isinstance(error, OSError):

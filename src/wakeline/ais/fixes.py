@@ -1,27 +1,28 @@
-"""The form that every reader delivers."""
+"""The form in which every reader delivers its rows."""
 
+from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+
+from wakeline.compiled import Floats
 
 # `time` is epoch seconds. NaN, or -1 for the status, means that the file says "unknown".
-FIX_COLUMNS = ("time", "lon", "lat", "sog", "cog", "heading", "nav_status")
+MEASURES = ("time", "lon", "lat", "sog", "cog", "heading")
+FIX_COLUMNS = (*MEASURES, "nav_status")
 
 # In `sog` and `cog`: the file has no such column, so cleaning derives the value.
 ABSENT = -1.0
 
-PARTICULARS: dict[str, pl.DataType] = {
-    "name": pl.String(),
-    "imo": pl.Int64(),
-    "call_sign": pl.String(),
-    "length": pl.Float64(),
-    "declared_type": pl.String(),
-}
-
 
 @dataclass(frozen=True)
 class Batch:
-    """Some rows of the input, in no particular order."""
+    """Some rows of one input. What they say about their vessels is still unparsed."""
 
-    fixes: pl.DataFrame  # `mmsi` and FIX_COLUMNS; no nulls
-    claims: pl.DataFrame  # `mmsi`, what rows said about the vessel, and how many `rows` said it
+    measures: dict[str, Floats]
+    fates: NDArray[np.int8]  # by each row's time and place alone
+    claims: pl.DataFrame  # `id`, and whichever of the status and the particulars the input has
+    claim_keys: NDArray[np.uint64]  # equal for rows that claim the same
+    skipped: Counter[str]  # lines that never became rows, by reason

@@ -30,7 +30,9 @@ class Area:
     def from_bbox(cls, bbox: str | Sequence[float]) -> Self:
         """From `"W,S,E,N"` or four numbers."""
         try:
-            west, south, east, north = map(float, bbox.split(",") if isinstance(bbox, str) else bbox)
+            west, south, east, north = map(
+                float, bbox.split(",") if isinstance(bbox, str) else bbox
+            )
             valid = -90 <= south < north <= 90 and abs(west) <= 360 and abs(east) <= 360
         except (TypeError, ValueError):
             valid = False
@@ -82,7 +84,9 @@ class Area:
             x, y = lon[inside], lat[inside]
             # A polygon across the antimeridian may be drawn with longitudes beyond 180.
             laps = (0, 360, -360) if self.west > self.east else (0,)
-            inside[inside] = np.any([shapely.intersects_xy(outline, x + n, y) for n in laps], axis=0)
+            inside[inside] = np.any(
+                [shapely.intersects_xy(outline, x + n, y) for n in laps], axis=0
+            )
         return inside
 
     def to_json(self) -> dict[str, Any]:

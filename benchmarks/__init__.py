@@ -1,0 +1,1 @@
+"""Wakeline beside its peers. Run `python -m benchmarks`."""

@@ -1,0 +1,60 @@
+"""The US day, written as NOAA publishes it, and larger and smaller inputs made from it."""
+
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks.harness import reference, scratch
+from wakeline.atomic import atomic_output
+
+
+def noaa_rows() -> pl.DataFrame:
+    """NOAA's 17 columns in time order. Columns that the reference data lacks are made up."""
+    day = pl.read_parquet(reference("us-2020-01-01.parquet"))
+    number = pl.col("MMSI")
+    made_up = {
+        "VesselName": pl.format("VESSEL {}", number % 1_000_000),
+        "IMO": pl.when(number % 2 == 0).then(pl.format("IMO{}", 9_000_000 + number % 999_983)),
+        "CallSign": pl.format("WD{}", number % 100_000),
+        "Status": pl.lit(0),
+        "Length": (10 + number % 290).cast(pl.Float64),
+        "Width": (4 + number % 40).cast(pl.Float64),
+        "Draft": (number % 120) / 10,
+        "Cargo": pl.col("VesselType"),
+        "TransceiverClass": pl.lit("A"),
+    }
+    day = day.with_columns(**{name: made_up[name] for name in made_up if name not in day.columns})
+    return day.sort("BaseDateTime", maintain_order=True).select(
+        *("MMSI", "BaseDateTime", "LAT", "LON", "SOG", "COG", "Heading", "VesselName", "IMO"),
+        *("CallSign", "VesselType", "Status", "Length", "Width", "Draft", "Cargo"),
+        "TransceiverClass",
+    )
+
+
+def write_csv(rows: pl.DataFrame, path: Path) -> None:
+    with atomic_output(path) as draft:
+        rows.write_csv(draft, datetime_format="%Y-%m-%dT%H:%M:%S")
+
+
+def day_csv() -> Path:
+    """The whole day: 5,060,298 rows."""
+    if not (path := scratch("day.csv")).exists():
+        write_csv(noaa_rows(), path)
+    return path
+
+
+def part_csv(rows: int) -> Path:
+    """The day's lowest-numbered vessels, up to this many rows."""
+    if not (path := scratch(f"part-{rows}.csv")).exists():
+        part = noaa_rows().sort("MMSI", "BaseDateTime").head(rows)
+        write_csv(part.sort("BaseDateTime", maintain_order=True), path)
+    return path
+
+
+def one_ship_csv() -> Path:
+    """The vessel with the most reports under way."""
+    if not (path := scratch("one-ship.csv")).exists():
+        day = noaa_rows()
+        busiest = day.filter(pl.col("SOG").is_between(5, 40))["MMSI"].mode().min()
+        write_csv(day.filter(MMSI=busiest), path)
+    return path

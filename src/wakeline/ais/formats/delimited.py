@@ -1,0 +1,100 @@
+"""CSV, with commas, semicolons, tabs or bars."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from wakeline.ais import limits
+from wakeline.ais.columns import find_header
+from wakeline.ais.files import File
+from wakeline.ais.formats.lines import regular_lines, split_line
+from wakeline.ais.providers import OLD_DANISH_HEADER, OLD_DANISH_ROW
+from wakeline.ais.table import Chunk, NotAisError, PendingChunk, Table, distinct_names
+from wakeline.ais.tally import RAGGED
+
+_SEPARATORS = ",;\t|"
+_LINES_LOOKED_AT = 150
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    header: tuple[str, ...]
+    separator: str
+    decimal_comma: bool
+
+    def parse(self, block: bytes, columns: Sequence[str], numeric: Collection[str]) -> Chunk:
+        lines = regular_lines(block, self.separator, len(self.header))
+        skipped = +Counter({RAGGED: lines.ragged})
+        if not lines.text:
+            return Chunk(pl.DataFrame(schema=dict.fromkeys(columns, pl.String)), skipped)
+
+        def read(numeric: Collection[str]) -> pl.DataFrame:
+            # A space in front keeps Polars from taking the text for a compressed stream.
+            text = lines.text if lines.text[0] not in b"\x1fx(" else b" " + lines.text
+            return (
+                pl.scan_csv(
+                    text,
+                    has_header=False,
+                    schema={
+                        name: pl.Float64 if name in numeric else pl.String for name in self.header
+                    },
+                    separator=self.separator,
+                    quote_char='"' if lines.quoted else None,
+                    decimal_comma=self.decimal_comma,
+                    encoding="utf8-lossy",
+                )
+                .select(pl.nth([self.header.index(name) for name in columns]))
+                .collect()
+            )
+
+        try:
+            return Chunk(read(numeric), skipped)
+        except pl.exceptions.ComputeError:
+            # Some number is oddly written. Only this block pays for reading them as text.
+            return Chunk(read(()), skipped)
+
+
+def delimited_table(file: File, head: bytes, chosen: Mapping[str, str], fewest_roles: int) -> Table:
+    """The table that starts in `head`, if its header names at least so many roles."""
+    raw = head.split(b"\n", _LINES_LOOKED_AT)[:_LINES_LOOKED_AT]
+    lines = [line.decode("utf-8-sig", errors="replace").rstrip("\r") for line in raw]
+    if b"\0" in raw[0][:1000].strip(b"\0") and not fewest_roles:
+        raise NotAisError(f"{file.name} is not CSV, Parquet, JSON Lines, Excel or NMEA.")
+    limits.check_columns(file.name, max(map(lines[0].count, _SEPARATORS)) + 1)
+    found = {
+        separator: find_header((split_line(line, separator) for line in lines), chosen)
+        for separator in _SEPARATORS
+        if separator.encode() in head
+    } or {",": (0, 0)}
+    separator = max(found, key=lambda mark: (found[mark][1], lines[found[mark][0]].count(mark)))
+    at, roles = found[separator]
+    if roles < fewest_roles:
+        raise NotAisError(f"{file.name} has no header.")
+    if roles < 3 and any(re.match(OLD_DANISH_ROW, line) for line in lines[:10]):
+        separator, names, at = ";", list(OLD_DANISH_HEADER), -1
+    else:
+        names = split_line(lines[at].lstrip("# "), separator)
+    limits.check_columns(file.name, len(names))
+    body = [split_line(line, separator) for line in lines[at + 1 :] if line.strip()]
+    comma = separator != "," and any(re.fullmatch(r"-?\d+,\d+", f) for row in body[:9] for f in row)
+    dialect = _Dialect(distinct_names(_fitted(names, body)), separator, comma)
+    skip = sum(len(line) + 1 for line in raw[: at + 1])
+
+    def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
+        return (partial(dialect.parse, block, columns, numeric) for block in file.blocks(skip))
+
+    return Table(file.name, dialect.header, chunks)
+
+
+def _fitted(names: list[str], body: list[list[str]]) -> list[str]:
+    """The header, allowing for a separator that ends only it, or only the rows."""
+    width = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
+    if width < len(names) and not any(names[width:]):
+        return names[:width]
+    if width > len(names) and not any(any(row[len(names) :]) for row in body if len(row) == width):
+        return names + [""] * (width - len(names))
+    return names

@@ -1,0 +1,133 @@
+"""What the user says about the input: how to read it, and which part is wanted."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Self, TypedDict
+
+import polars as pl
+
+from wakeline.ais.columns import parse_choices
+from wakeline.ais.identities import canonical_id
+from wakeline.ais.ship_types import CLASSES, class_of
+from wakeline.ais.units import parse_speed_unit
+from wakeline.errors import WakelineError
+from wakeline.geo.area import Area
+
+
+class Options(TypedDict, total=False):
+    """Keywords named like the command's options."""
+
+    bbox: str | Sequence[float] | None
+    area: Area | str | os.PathLike[str] | None
+    start: str | date | None
+    end: str | date | None
+    mmsi: int | str | Iterable[int | str] | None
+    type: int | str | Iterable[int | str] | None
+    columns: Mapping[str, str] | Iterable[str] | None
+    time_format: str | None
+    time_zone: str | None
+    speed_unit: str | None
+    particulars: bool  # False skips names, call signs, IMO numbers and lengths, which is faster
+
+
+@dataclass(frozen=True)
+class Hints:
+    """Answers to what a file leaves open."""
+
+    columns: dict[str, str]
+    time_format: str | None
+    time_zone: str | None
+    speed_unit: str | None
+    particulars: bool
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        unit, zone = options.get("speed_unit"), options.get("time_zone")
+        if zone is not None:
+            try:
+                pl.Series([0]).cast(pl.Datetime("us")).dt.replace_time_zone(zone)
+            except pl.exceptions.PolarsError as error:
+                raise WakelineError(
+                    f"'{zone}' is not a time zone; write --time-zone like Europe/Oslo."
+                ) from error
+        return cls(
+            parse_choices(options.get("columns")),
+            options.get("time_format"),
+            zone,
+            None if unit is None else parse_speed_unit(unit),
+            options.get("particulars", True),
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rows are wanted. None asks for all."""
+
+    area: Area | None
+    start: float | None
+    end: float | None
+    ids: frozenset[str] | None
+    types: frozenset[str] | None
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        start, end = (
+            _instant(options.get("start"), "--start"),
+            _instant(options.get("end"), "--end"),
+        )
+        if start is not None and end is not None and start >= end:
+            raise WakelineError("--end must be later than --start.")
+        ids, types = _words(options.get("mmsi")), _words(options.get("type"))
+        numbers = (canonical_id(word, any_text=False) or word for word in ids)
+        return cls(
+            _area(options),
+            start,
+            end,
+            None if options.get("mmsi") is None else frozenset([*ids, *numbers]),
+            None if options.get("type") is None else frozenset(map(_ship_class, types)),
+        )
+
+    @property
+    def limits_positions(self) -> bool:
+        return (self.area, self.start, self.end) != (None, None, None)
+
+
+def _area(options: Options) -> Area | None:
+    bbox, area = options.get("bbox"), options.get("area")
+    if bbox is not None and area is not None:
+        raise WakelineError("Give --bbox or --area, not both.")
+    if bbox is not None:
+        return Area.from_bbox(bbox)
+    return area if area is None or isinstance(area, Area) else Area.from_geojson(area)
+
+
+def _instant(given: str | date | None, option: str) -> float | None:
+    """Epoch seconds. A bare date means its start, or for `--end` the whole of that day."""
+    if given is None:
+        return None
+    if isinstance(given, str):
+        try:
+            given = (date if len(given) <= 10 else datetime).fromisoformat(given)
+        except ValueError as error:
+            raise WakelineError(
+                f"Write {option} like 2024-05-17 or 2024-05-17T12:30, not '{given}'."
+            ) from error
+    if not isinstance(given, datetime):
+        midnight = datetime.combine(given, time(), UTC)
+        return midnight.timestamp() + timedelta(days=option == "--end").total_seconds()
+    return (given if given.tzinfo else given.replace(tzinfo=UTC)).timestamp()
+
+
+def _words(given: int | str | Iterable[int | str] | None) -> list[str]:
+    if given is None:
+        return []
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [word.strip() for item in items for word in str(item).split(",") if word.strip()]
+
+
+def _ship_class(word: str) -> str:
+    if name := class_of(word):
+        return name
+    raise WakelineError(f"--type takes a type code or one of {', '.join(CLASSES)}, not '{word}'.")

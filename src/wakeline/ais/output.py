@@ -1,0 +1,105 @@
+"""Result tables as CSV, Parquet or GeoJSON."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from queue import Full, Queue
+from typing import Any
+
+import polars as pl
+import polars.selectors as cs
+from polars.io.plugins import register_io_source
+
+from wakeline.atomic import atomic_output, check_writable
+from wakeline.errors import WakelineError
+
+_ISO = "%Y-%m-%dT%H:%M:%S%.fZ"
+
+
+def check_table_path(path: str | os.PathLike[str]) -> Path:
+    path = check_writable(path)
+    if path.suffix.lower() not in _WRITERS:
+        raise WakelineError(f"Cannot tell the format of {path}; end it in {', '.join(_WRITERS)}.")
+    return path
+
+
+def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Write a frame, or frames one after another without holding them all. The suffix says how."""
+    path = check_table_path(path)
+    frames = iter([table] if isinstance(table, pl.DataFrame) else table)
+    with atomic_output(path) as draft:
+        try:
+            _WRITERS[path.suffix.lower()](frames, draft)
+        except pl.exceptions.ComputeError as error:
+            if "os error" not in str(error):
+                raise
+            raise OSError(str(error)) from error  # how Polars reports a full disk
+
+
+def _write_csv(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    # Spreadsheets run text that starts with one of these as a formula.
+    inert = (cs.string() | cs.categorical() | cs.enum()).cast(pl.String)
+    inert = inert.str.replace(r"^(\s*[=+@-]|[\t\r])", "'$1")
+    with path.open("wb") as file:
+        for number, frame in enumerate(frames):
+            frame.with_columns(inert).write_csv(
+                file, include_header=not number, datetime_format=_ISO
+            )
+
+
+def _write_geojson(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    """Each row is a feature: a point if it has a position, and otherwise without geometry."""
+    with path.open("w", encoding="utf-8") as file:
+        file.write('{"type":"FeatureCollection","features":[')
+        comma = "\n"
+        for frame in chain.from_iterable(frame.iter_slices(50_000) for frame in frames):
+            frame = frame.with_columns(cs.datetime().dt.strftime(_ISO))
+            geometry = pl.lit(None)
+            if {"lon", "lat"} <= set(frame.columns):
+                point = pl.struct(type=pl.lit("Point"), coordinates=pl.concat_list("lon", "lat"))
+                geometry = pl.when(pl.col("lon").is_not_null()).then(point)
+            feature = pl.struct(
+                type=pl.lit("Feature"), geometry=geometry, properties=pl.struct("*")
+            )
+            file.write(comma + frame.select(feature.struct.json_encode().str.join(",\n")).item())
+            comma = ",\n"
+        file.write("\n]}\n")
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    """Polars pulls rows from its own threads. A queue keeps the work, and Ctrl-C, on this one."""
+    first = next(frames)
+    queue: Queue[pl.DataFrame | None] = Queue(maxsize=2)
+
+    def source(*_: Any) -> Iterator[pl.DataFrame]:
+        while (frame := queue.get()) is not None:
+            yield frame
+
+    with path.open("wb") as file, ThreadPoolExecutor(1) as pool:
+        rows = register_io_source(source, schema=first.schema)
+        writing = pool.submit(rows.sink_parquet, file, compression="snappy")
+
+        def offer(frame: pl.DataFrame | None) -> bool:
+            while not writing.done():
+                with suppress(Full):
+                    queue.put(frame, timeout=0.1)
+                    return True
+            return False
+
+        try:
+            all(map(offer, chain([first], frames)))
+        finally:
+            if not offer(None):
+                queue.queue.clear()
+                queue.put(None)  # frees a source that the failed writer left waiting
+        writing.result()
+
+
+_WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path], None]] = {
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+    ".geojson": _write_geojson,
+}

@@ -1,0 +1,157 @@
+"""Reading any input as numbered positions, with every row accounted for."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wakeline.ais.files import find_files
+from wakeline.ais.fixes import Batch
+from wakeline.ais.formats import tables_in
+from wakeline.ais.layout import Layout
+from wakeline.ais.options import Hints, Selection
+from wakeline.ais.register import Register
+from wakeline.ais.survey import Surveyor, naming
+from wakeline.ais.table import EmptyError, NotAisError, PendingChunk, Table
+from wakeline.ais.tally import MALFORMED, RAGGED, REASONS, UNREADABLE, Fate, Tally, by_reason
+from wakeline.errors import WakelineError
+from wakeline.threads import map_on_threads
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+OneInput: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | pd.DataFrame"
+Input: TypeAlias = "OneInput | Sequence[OneInput]"
+
+progress = logging.getLogger("wakeline.progress")
+
+_REMEDIES = {
+    REASONS[Fate.BAD_TIME]: "give --time-format, or --column time=NAME",
+    REASONS[Fate.BAD_POSITION]: "longitude and latitude must be degrees, and not swapped",
+    RAGGED: "each row must have as many fields as the header",
+    MALFORMED: "each line must hold one report",
+}
+
+
+@dataclass(frozen=True)
+class _Job:
+    table: Table
+    layout: Layout
+    load: PendingChunk
+
+
+class Reader:
+    def __init__(self, source: Input, hints: Hints, selection: Selection, tally: Tally) -> None:
+        self.register = Register(selection.ids)
+        self._selection, self._tally = selection, tally
+        self._tables = _survey(source, hints, tally)
+
+    @property
+    def name(self) -> str:
+        """What to call the input in a message."""
+        others = len(self._tables) - 1
+        return self._tables[0][0].name + (f" and {others:,} more" if others else "")
+
+    def positions(self) -> Iterator[dict[str, NDArray[Any]]]:
+        """The wanted rows, some at a time: the columns of a fix, and `vessel`."""
+        jobs = (
+            _Job(table, layout, load)
+            for table, layout in self._tables
+            for load in table.chunks(layout.wanted, layout.numeric)
+        )
+        done = map_on_threads(self._convert, jobs)
+        for _, batches in groupby(done, key=lambda result: id(result[0])):
+            read, dropped = 0, Counter[str]()
+            for table, layout, batch in batches:
+                vessels, fates, statuses = self.register.enter(batch, layout)
+                columns = {**batch.measures, "nav_status": statuses, "vessel": vessels}
+                read += len(fates) + batch.skipped.total()
+                dropped += batch.skipped
+                if len(lost := np.flatnonzero(fates)):
+                    counts = np.bincount(fates[lost], minlength=len(Fate)).tolist()
+                    read -= counts[Fate.BLANK]
+                    dropped += Counter({reason: counts[fate] for fate, reason in REASONS.items()})
+                    kept = fates == Fate.KEPT
+                    columns = {name: column[kept] for name, column in columns.items()}
+                progress.info("Reading %s: %s rows", table.name, f"{self._tally.read + read:,}")
+                yield columns
+            self._check_readable(table, layout, read, dropped)
+            self._tally.read += read
+            self._tally.dropped += dropped
+        if odd := len(self.register.odd_numbers):
+            example = min(self.register.odd_numbers)
+            self._tally.note(
+                f"Kept {odd:,} with an MMSI outside the ships' range, such as {example}."
+            )
+
+    def _convert(self, job: _Job) -> tuple[Table, Layout, Batch]:
+        chunk = job.load()
+        with naming(job.table):
+            return job.table, job.layout, job.layout.batch(chunk, self._selection)
+
+    def _check_readable(self, table: Table, layout: Layout, read: int, lost: Counter[str]) -> None:
+        unreadable = +Counter({reason: lost[reason] for reason in UNREADABLE})
+        if unreadable.total() <= read / 2:
+            return
+        worst = unreadable.most_common(1)[0][0]
+        remedy = _REMEDIES.get(worst, "download or export it again")
+        if worst == REASONS[Fate.BAD_ID]:
+            example, column = self.register.bad_id or "", layout.columns["id"]
+            remedy = f"'{example}' is no MMSI, and other ids need --column id={column}"
+            if "E+" in example.upper():
+                remedy = f"a spreadsheet has rounded the ids to {example}, so export them as text"
+        raise WakelineError(
+            f"{table.name}: {unreadable.total():,} of {read:,} rows are unreadable "
+            f"({by_reason(unreadable)}); {remedy}."
+        )
+
+
+def _survey(source: Input, hints: Hints, tally: Tally) -> list[tuple[Table, Layout]]:
+    """Every table with its layout. All are looked at first, so that a bad one fails early."""
+    single = isinstance(source, str | os.PathLike) or hasattr(source, "columns")
+    items: list[Any] = list(source) if hasattr(source, "__iter__") and not single else [source]
+    paths = [item for item in items if isinstance(item, str | os.PathLike)]
+    surveyor, passed_over = Surveyor(hints, tally), []
+
+    def add(table: Table) -> None:
+        try:
+            surveyor.add(table)
+        except EmptyError as error:
+            passed_over.append(error)
+
+    for file in find_files(paths):
+        try:
+            for table in tables_in(file, hints.columns):
+                add(table)
+        except NotAisError as error:
+            if not (file.incidental or isinstance(error, EmptyError)):
+                raise
+            passed_over.append(
+                error if isinstance(error, EmptyError) else _not_ais(file.name, error)
+            )
+    for frame in items:
+        if isinstance(frame, pl.DataFrame | pl.LazyFrame) or hasattr(frame, "iloc"):
+            from wakeline.ais.formats.frames import frame_table
+
+            add(frame_table(frame))
+        elif not isinstance(frame, str | os.PathLike):
+            raise WakelineError(f"Give paths or data frames, not a {type(frame).__name__}.")
+    if not (tables := list(surveyor.layouts())):
+        first = passed_over[0] if passed_over else WakelineError("No input was given.")
+        raise first.__cause__ or first
+    for reason in passed_over:
+        tally.note(f"Skipped: {reason}")
+    return tables
+
+
+def _not_ais(name: str, cause: NotAisError) -> EmptyError:
+    error = EmptyError(f"{name} does not look like AIS.")
+    error.__cause__ = cause
+    return error

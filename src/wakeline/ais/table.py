@@ -1,0 +1,49 @@
+"""What every file format is turned into before its columns are understood."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from wakeline.errors import WakelineError
+
+
+class NotAisError(WakelineError):
+    """The input is empty, or something other than AIS."""
+
+
+class EmptyError(NotAisError):
+    """The input has no rows. Among other inputs, that is worth only a note."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    frame: pl.DataFrame
+    skipped: Counter[str] = field(default_factory=Counter)  # lines that gave no row, by reason
+
+
+# Calling one does the parsing, which may happen on another thread.
+PendingChunk = Callable[[], Chunk]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows under a header, which can be gone through many times.
+
+    `chunks(columns, numeric)` delivers the named columns, the first chunk being small. Those in
+    `numeric` are expected to hold numbers, but any column may arrive as text.
+    """
+
+    name: str
+    header: tuple[str, ...]
+    chunks: Callable[[Sequence[str], Collection[str]], Iterator[PendingChunk]]
+
+
+def distinct_names(names: Sequence[object]) -> tuple[str, ...]:
+    """A header's cells as trimmed names, with blank and repeated ones numbered."""
+    header: dict[str, None] = {}
+    for number, cell in enumerate(names, 1):
+        name = "" if cell is None else str(cell).strip()
+        header[name if name and name not in header else f"{name} (column {number})"] = None
+    return tuple(header)

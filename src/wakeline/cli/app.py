@@ -1,0 +1,102 @@
+"""The `wakeline` command."""
+
+import logging
+import signal
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from wakeline.cli.printing import StderrHandler, say
+from wakeline.errors import WakelineError
+
+
+class _PlainErrors(TyperGroup):
+    """What the user can put right is one sentence on stderr, not a traceback."""
+
+    def invoke(self, ctx: Any) -> Any:
+        log, handler = logging.getLogger("wakeline"), StderrHandler()
+        level = log.level
+        log.addHandler(handler)
+        log.setLevel(logging.INFO)
+        try:
+            return super().invoke(ctx)
+        except WakelineError as error:
+            say(f"Error: {error}")
+        except MemoryError:
+            say("Error: Out of memory; close other programs, or lower POLARS_MAX_THREADS.")
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            say(f"Error: {error}.")
+        finally:
+            log.removeHandler(handler)
+            log.setLevel(level)
+        raise typer.Exit(1)
+
+
+app = typer.Typer(
+    cls=_PlainErrors,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+routes_app = typer.Typer(
+    no_args_is_help=True, help="Learn a waterway's routes and put trips on them."
+)
+reproduce_app = typer.Typer(no_args_is_help=True, help="Run a paper's experiments on your data.")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"wakeline {version('wakeline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _wakeline(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Ship types, routes and anomalies from raw AIS positions. Start with `wakeline demo`."""
+
+
+for group, name, module, function in (
+    *(
+        (app, n, n, "command")
+        for n in [
+            "demo",
+            "fetch",
+            "clean",
+            "tracks",
+            "classify",
+            "train",
+            "evaluate",
+            "anomalies",
+            "report",
+        ]
+    ),
+    *((routes_app, n, "routes", n) for n in ("learn", "export", "assign")),
+    (routes_app, "train", "routes_train", "command"),
+    (reproduce_app, "vessel-types", "reproduce", "vessel_types"),
+    (reproduce_app, "waterways", "reproduce", "waterways"),
+):
+    if find_spec(f"wakeline.cli.{module}") and hasattr(
+        found := import_module(f"wakeline.cli.{module}"), function
+    ):
+        group.command(name)(getattr(found, function))
+app.add_typer(routes_app, name="routes")
+app.add_typer(reproduce_app, name="reproduce")
+
+
+def main() -> None:
+    # Leaving by an exception removes partitions and half-written outputs.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    app()

@@ -1,0 +1,88 @@
+"""The arguments that every command that reads positions shares."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wakeline.cli.printing import say
+from wakeline.errors import WakelineError
+
+_FILTERS, _READING, _SCALE = "Filters", "Reading", "Large inputs"
+# Keyword: its type, option, placeholder, panel and help.
+_OPTIONS = {
+    "bbox": (str, "--bbox", "W,S,E,N", _FILTERS, "Only positions in this box."),
+    "area": (Path, "--area", "GEOJSON", _FILTERS, "Only positions in these polygons."),
+    "start": (str, "--start", "TIME", _FILTERS, "From this UTC date or time on."),
+    "end": (str, "--end", "TIME", _FILTERS, "Before this UTC time, or through this date."),
+    "mmsi": (list[str], "--mmsi", "ID,...", _FILTERS, "Only these vessels."),
+    "type": (list[str], "--type", "TYPE,...", _FILTERS, "Only vessels that declare these types."),
+    "columns": (
+        list[str],
+        "--column",
+        "ROLE=NAME",
+        _READING,
+        "Name a column, as in time=Received.",
+    ),
+    "time_format": (str, "--time-format", "FORMAT", _READING, "Such as '%d/%m/%Y %H:%M:%S'."),
+    "time_zone": (str, "--time-zone", "ZONE", _READING, "For times that name none. Default: UTC."),
+    "speed_unit": (str, "--speed-unit", "UNIT", _READING, "knots, tenths, m/s, km/h or mph."),
+    "jump_speed": (
+        float,
+        "--jump-speed",
+        "KNOTS",
+        _READING,
+        "Faster moves are jumps. Default: 40.",
+    ),
+    "work_dir": (
+        Path,
+        "--work-dir",
+        "DIR",
+        _SCALE,
+        "Where partitions go. Default: the temp folder.",
+    ),
+    "scheduler": (str, "--scheduler", "ADDRESS", _SCALE, "Work on this Dask cluster."),
+}
+_FILES = Annotated[list[str], typer.Argument(metavar="FILES...", help="Files, folders or globs.")]
+
+
+def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[..., None]:
+    """Replace a command's first parameter, the traffic, by FILES and the options for reading."""
+
+    @wraps(command)
+    def wrapper(files: list[str], **arguments: Any) -> None:
+        from wakeline.tracks.traffic import read
+
+        _check_output(arguments.get("output"), files)
+        given = {keyword: arguments.pop(keyword) for keyword in _OPTIONS}
+        with read(files, **given, **fixed) as traffic:
+            try:
+                command(traffic, **arguments)
+            finally:
+                for line in traffic.tally.lines():
+                    say(line)
+
+    keyword_only = inspect.Parameter.KEYWORD_ONLY
+    _, *own = inspect.signature(command).parameters.values()
+    parameters = [inspect.Parameter("files", keyword_only, annotation=_FILES)]
+    parameters += [parameter.replace(kind=keyword_only) for parameter in own]
+    for keyword, (kind, name, metavar, panel, text) in _OPTIONS.items():
+        option = typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel)
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        parameters.append(
+            inspect.Parameter(keyword, keyword_only, default=None, annotation=annotation)
+        )
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    del wrapper.__wrapped__  # or Typer would read the command's own annotations
+    return wrapper
+
+
+def _check_output(output: Path | None, files: list[str]) -> None:
+    from wakeline.ais.files import find_paths
+
+    if output is not None and output.is_file() and any(map(output.samefile, find_paths(files))):
+        raise WakelineError(f"{output} is one of the inputs; write the result somewhere else.")

@@ -1,0 +1,82 @@
+"""Splitting any input into parts that each hold whole vessels."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from wakeline.ais.options import Hints, Selection
+from wakeline.ais.reader import Input, Reader
+from wakeline.ais.tally import OTHER_TYPE, Tally, by_reason
+from wakeline.compiled import Ints
+from wakeline.errors import WakelineError
+from wakeline.partitions.runs import ROW, InMemory, OnDisk, Rows, RunWriter
+from wakeline.partitions.scratch import Scratch
+
+PART_ROWS = 320_000
+
+
+@dataclass(frozen=True)
+class Part:
+    """Vessels with neighbouring ids, and where their rows lie."""
+
+    vessels: pl.DataFrame
+    numbers: Ints  # what the rows call these vessels
+    slices: list[tuple[InMemory | OnDisk, int, int]]
+
+    @property
+    def in_memory(self) -> bool:
+        return not any(isinstance(store, OnDisk) for store, _, _ in self.slices)
+
+    def load(self) -> Rows:
+        """The rows, whose `vessel` is now a row of `vessels`."""
+        # As bytes, because NumPy joins structured arrays one field at a time.
+        pieces = [store.read(start, stop).view(np.uint8) for store, start, stop in self.slices]
+        joined = pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.uint8), *pieces])
+        rows: Rows = joined.view(ROW)
+        place = np.full(self.numbers.max() + 2, -1, np.int32)
+        place[self.numbers] = np.arange(len(self.numbers))
+        rows["vessel"] = places = place.take(rows["vessel"], mode="clip")
+        return rows if (places >= 0).all() else rows.compress(places >= 0)
+
+
+def partition(
+    source: Input, hints: Hints, selection: Selection, tally: Tally, scratch: Scratch, spill: bool
+) -> list[Part]:
+    """Read everything once. Large input, or any if `spill` is set, goes to the scratch folder."""
+    reader = Reader(source, hints, selection, tally)
+    writer = RunWriter(scratch, reader.register.order)
+    for columns in reader.positions():
+        writer.add(columns)
+    runs, order = writer.finish(spill=spill), reader.register.order()
+    vessels = reader.register.vessels()[order]
+    rank, sizes = np.argsort(order), np.zeros(len(order), np.int64)
+    for run in runs:
+        sizes[rank[run.vessels]] += run.sizes
+
+    # A vessel without a position is listed too, unless only one place or time was asked for.
+    listed = sizes > 0 if selection.limits_positions else np.ones(len(order), bool)
+    if selection.types is not None:
+        wanted = vessels["declared_type"].is_in(list(selection.types)).fill_null(False).to_numpy()
+        tally.dropped[OTHER_TYPE] += int(sizes[~wanted].sum())
+        listed &= wanted
+    tally.kept, tally.dropped = int(sizes[listed].sum()), +tally.dropped
+    if not tally.kept:
+        raise WakelineError(
+            f"No positions are left of the {tally.read:,} rows in {reader.name} "
+            f"({by_reason(tally.dropped)}); check the filters and the columns."
+        )
+
+    first_rows = np.cumsum(sizes) - sizes
+    bounds = np.append(np.unique(first_rows // PART_ROWS, return_index=True)[1], len(order))
+    cuts = [
+        np.append(0, np.cumsum(run.sizes))[np.searchsorted(rank[run.vessels], bounds)].tolist()
+        for run in runs
+    ]
+    parts = []
+    for i, (first, last) in enumerate(pairwise(bounds)):
+        if len(members := first + np.flatnonzero(listed[first:last])):
+            slices = [(run.store, at[i], at[i + 1]) for run, at in zip(runs, cuts, strict=True)]
+            parts.append(Part(vessels[members], order[members], slices))
+    return parts

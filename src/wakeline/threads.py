@@ -1,0 +1,37 @@
+"""Running work side by side without losing its order or holding all of it."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 8  # each holds a block or a part, so this bounds memory
+
+
+def map_ahead(
+    executor: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    """Results in order, with at most `ahead` items started and not yet taken."""
+    started: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            started.append(executor.submit(function, item))
+            if len(started) >= ahead:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        for future in started:
+            future.cancel()
+
+
+def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on as many threads as Polars uses, which POLARS_MAX_THREADS sets."""
+    threads = min(pl.thread_pool_size(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        yield from map_ahead(pool, function, items, threads + 2)

@@ -1,0 +1,124 @@
+"""Cleaning: one time-ordered track for each hull, without duplicates or jumps."""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from wakeline.ais.fixes import ABSENT, FIX_COLUMNS
+from wakeline.ais.tally import REASONS, Fate, Step
+from wakeline.compiled import Ints, Mask
+from wakeline.partitions.runs import Rows
+from wakeline.tracks.arrays import Tracks, as_datetimes, offsets_of
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.motion import fill_motion
+from wakeline.tracks.strands import DUPLICATE, find_strands
+
+MAX_SPEED = 40.0  # knots
+
+# A strand other than a vessel's largest is a hull if it has this many fixes,
+_HULL_FIXES = 10
+# or at least a few that make up this share of the vessel's.
+_FEW_FIXES, _HULL_SHARE = 3, 0.25
+# Two hulls were at sea together, not one after the other, if they take this many turns.
+_TURNS = 4
+
+
+def clean_rows(rows: Rows, vessels: pl.DataFrame, max_speed: float) -> Fleet:
+    """The fleet that these rows, in any order, make."""
+    rows = _in_order(rows)
+    fixes = np.array([rows[name] for name in FIX_COLUMNS[:4]])
+    vessel = rows["vessel"].astype(np.int64)
+    offsets = np.searchsorted(vessel, np.arange(len(vessels) + 1))
+    strand, support = find_strands(fixes, offsets, max_speed)
+
+    labelled = np.flatnonzero(strand >= 0)
+    labels = strand[labelled]
+    owner = np.zeros(len(support), np.int64)
+    owner[labels] = vessel[labelled]
+    # Receivers without a fix send (0, 0). Only a ship that sails through it is really there.
+    null_island = (fixes[1] == 0) & (fixes[2] == 0)
+    if null_island.any():
+        support[np.bincount(labels, ~null_island[labelled], len(support)) == 0] = 0
+    is_hull = _hulls(support, owner, len(vessels))
+    kept = labelled[is_hull[labels]]
+    lost = strand != DUPLICATE
+    lost[kept] = False
+    jumps = np.flatnonzero(lost & ~null_island)
+    dropped = {
+        "duplicate": (strand == DUPLICATE).sum(),
+        "position jump": len(jumps),
+        REASONS[Fate.NO_POSITION]: (lost & null_island).sum(),
+    }
+
+    seen = np.searchsorted(kept, offsets)
+    times, unseen = np.append(fixes[0, kept], np.nan), seen[1:] == seen[:-1]
+    first_seen, last_seen = (times[np.where(unseen, -1, at)] for at in (seen[:-1], seen[1:] - 1))
+    shared = np.zeros(len(vessels), bool)
+    hulls = np.flatnonzero(is_hull)
+    if (owner[hulls][1:] == owner[hulls][:-1]).any():
+        shared, arrivals = _changes_of_hull(kept, strand, vessel, len(vessels))
+        jumps = np.union1d(jumps, arrivals)
+        kept = kept[np.argsort(strand[kept], kind="stable")]
+
+    columns = [*fixes, *(rows[name] for name in FIX_COLUMNS[4:])]
+
+    def tracks_of(points: Ints, starts: Ints, owners: Ints) -> Tracks:
+        chosen = {name: column[points] for name, column in zip(FIX_COLUMNS, columns, strict=True)}
+        tracks = Tracks(**chosen, offsets=starts, vessel=owners)
+        return fill_motion(tracks, tracks.sog == ABSENT, tracks.cog == ABSENT)
+
+    jumpers, jump_counts = np.unique(vessel[jumps], return_counts=True)
+    return Fleet(
+        tracks_of(
+            kept, np.searchsorted(strand[kept], np.append(hulls, len(support))), owner[hulls]
+        ),
+        vessels.with_columns(
+            first_seen=as_datetimes(first_seen),
+            last_seen=as_datetimes(last_seen),
+            shared_identity=shared,
+        ),
+        tracks_of(jumps, offsets_of(jump_counts), jumpers),
+        Step(len(kept), +Counter({reason: int(count) for reason, count in dropped.items()})),
+    )
+
+
+def _in_order(rows: Rows) -> Rows:
+    """By vessel and time, then by the values, so that the input's order decides nothing."""
+    vessel, time = rows["vessel"], rows["time"]
+    if ((vessel[1:] > vessel[:-1]) | ((vessel[1:] == vessel[:-1]) & (time[1:] > time[:-1]))).all():
+        return rows
+    # Complex numbers sort by two keys in one pass, which is short if they are nearly in order.
+    key = np.empty(len(rows), np.complex128)
+    key.real, key.imag = vessel, time
+    order = np.argsort(key, kind="stable")
+    key = key[order]
+    same = key[1:] == key[:-1]
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    ties = rows.take(order[tied])
+    # Unknown values sort last, so the fuller of two reports survives.
+    values = [ties[name] for name in ("heading", "cog", "sog")]
+    keys = [np.where(value == ABSENT, np.nan, value) for value in values]
+    unknown = np.isnan(keys).sum(axis=0)
+    ranking = (*values, -ties["nav_status"], *keys, ties["lat"], ties["lon"], unknown)
+    order[tied] = order[tied][np.lexsort((*ranking, ties["time"], ties["vessel"]))]
+    return rows.take(order)
+
+
+def _hulls(support: Ints, owner: Ints, vessels: int) -> Mask:
+    """Which strands are ships: each vessel's largest, and any other that is substantial."""
+    total = np.bincount(owner, support, vessels)[owner]
+    is_hull = (support >= _HULL_FIXES) | (
+        (support >= _FEW_FIXES) & (support >= _HULL_SHARE * total)
+    )
+    ranked = np.lexsort((-support, owner))
+    is_hull[ranked[np.unique(owner[ranked], return_index=True)[1]]] = True
+    return is_hull & (support > 0)  # type: ignore[no-any-return]
+
+
+def _changes_of_hull(kept: Ints, strand: Ints, vessel: Ints, vessels: int) -> tuple[Mask, Ints]:
+    """Which ids are shared, and the fixes where any other id reappears out of reach."""
+    a, b = kept[:-1], kept[1:]
+    changes = b[(strand[a] != strand[b]) & (vessel[a] == vessel[b])]
+    shared = np.bincount(vessel[changes], minlength=vessels) >= _TURNS
+    return shared, changes[~shared[vessel[changes]]]

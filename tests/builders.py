@@ -1,0 +1,35 @@
+"""Small synthetic tracks with known answers."""
+
+import math
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+
+from wakeline.tracks.traffic import read
+
+NOON = datetime(2024, 5, 17, 12, tzinfo=UTC)
+MILES_PER_DEGREE = 6_371_000 * math.pi / 180 / 1852
+
+
+def sail(
+    mmsi=219000001, start=(10.0, 55.0), legs=((90.0, 10.0, 30),), at=NOON, every=60, **columns
+):
+    """A ship that sails legs of (course, knots, fixes), reporting `every` so many seconds."""
+    lon, lat = start
+    rows = []
+    for course, knots, fixes in legs:
+        for _ in range(fixes):
+            time = at + timedelta(seconds=every * len(rows))
+            rows.append((mmsi, time, round(lon, 6), round(lat, 6), float(knots), float(course)))
+            step = knots * every / 3600 / MILES_PER_DEGREE
+            lon += step * math.sin(math.radians(course)) / math.cos(math.radians(lat))
+            lon = (lon + 180) % 360 - 180
+            lat += step * math.cos(math.radians(course))
+    frame = pl.DataFrame(rows, ["mmsi", "time", "lon", "lat", "sog", "cog"], orient="row")
+    return frame.with_columns(**{name: pl.lit(value) for name, value in columns.items()})
+
+
+def fleet_of(*frames):
+    """The cleaned fleet of these rows."""
+    (fleet,) = read(pl.concat(frames, how="diagonal")).map(lambda fleet: fleet)
+    return fleet
