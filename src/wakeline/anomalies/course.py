@@ -1,0 +1,111 @@
+"""Against a map: going the wrong way, leaving the corridor, turning back."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.anomalies.lanes import Lanes
+from wakeline.anomalies.scene import MINUTE
+from wakeline.anomalies.scores import ramp, tapered
+from wakeline.anomalies.words import direction, duration, length
+from wakeline.compiled import Floats, Ints
+from wakeline.geo.sphere import bearings
+from wakeline.tracks.legs import UNDER_WAY, angle_between
+
+_OTHER_CRAFT = dict.fromkeys(("towing", "other", "sailing", "pleasure", "fishing"), 0.4)
+
+
+def wrong_way(lanes: Lanes) -> pl.DataFrame:
+    """Sailing against a route, in water where next to nobody else does."""
+    scene, normal = lanes.scene, lanes.normal
+    chosen = np.flatnonzero(lanes.inside & (lanes.along < -0.7) & (lanes.knots >= UNDER_WAY))
+    oncoming = normal.passes_towards(lanes.rows[chosen], lanes.course[chosen] + 180)
+    weight = _rarity(lanes, chosen, oncoming) * lanes.trust(chosen)
+    chosen, weight = chosen[weight > 0], weight[weight > 0]
+    spells = lanes.spells(chosen, 10 * MINUTE)
+    peak = chosen[spells.peak(weight * -lanes.along[chosen])]
+    worst, minutes = lanes.near[peak], spells.minutes()
+    strength = tapered(spells.minutes(weight) / 6) * ramp(spells.sizes, 0, 2)
+    strength *= scene.by_type(worst, 1, passenger=1, **_OTHER_CRAFT) * lanes.composure(worst)
+    strength *= np.where(scene.at_sea(worst), 1, 0.6)
+    runs = lanes.route_map.stations.bearing[lanes.station[peak]]
+    return scene.findings(
+        "wrong_way",
+        strength,
+        (spells.first, worst, spells.last),
+        lambda i: (
+            f"heading {direction(lanes.course[peak[i]])} for {duration(minutes[i])} in a lane "
+            f"that runs {direction(runs[i])} ({lanes.route_of(peak[i])})"
+        ),
+    )
+
+
+def off_route(lanes: Lanes) -> pl.DataFrame:
+    """Leaving a corridor for water that few use, or sailing along between two opposite lanes."""
+    scene = lanes.scene
+    chosen = np.flatnonzero((lanes.outside > 0) & lanes.alongside & (lanes.knots >= UNDER_WAY))
+    depth = lanes.outside[chosen] / np.maximum(lanes.width[chosen], 400)
+    weight = _rarity(lanes, chosen, 0) * lanes.trust(chosen) * np.clip(depth / 0.6, 0, 2) ** 2
+    spells = lanes.spells(chosen, 15 * MINUTE)
+    peak = chosen[spells.peak(weight + 1e-3 * depth)]
+    worst, minutes = lanes.near[peak], spells.minutes()
+
+    between = lanes.normal.between[lanes.rows[chosen]]
+    pace = ramp(lanes.knots[chosen] / lanes.speeds[0][chosen, 0], 0.6, 0.9)
+    in_zone = np.nan_to_num(between * (np.abs(lanes.along[chosen]) > 0.8) * pace)
+    left, rejoined = lanes.on_passage(spells.first, -1), lanes.on_passage(spells.last, 1)
+    # Ships join and leave routes all the time; going out and coming back is what needs a reason.
+    detour = np.maximum(left * rejoined, 0.3 * np.maximum(left, rejoined))
+    strength = np.maximum(
+        tapered(spells.minutes(weight) / 10) * detour,
+        tapered(spells.minutes(weight * in_zone) / 15),
+    )
+    strength *= scene.by_type(worst, 1, passenger=0.8) * lanes.composure(worst)
+    strength *= np.where(scene.at_sea(worst), 1, 0.5) * ramp(spells.sizes, 0, 2)
+    zone = lanes.normal.between[lanes.rows[peak]]
+    return scene.findings(
+        "off_route",
+        strength,
+        (spells.first, worst, spells.last),
+        lambda i: (
+            f"outside the corridor of {lanes.route_of(peak[i])} for {duration(minutes[i])}, by "
+            f"{length(lanes.outside[peak[i]])}{', in the zone between the lanes' * int(zone[i])}"
+        ),
+    )
+
+
+def u_turns(lanes: Lanes) -> pl.DataFrame:
+    """Turning back from a route, where other ships do not."""
+    scene, legs = lanes.scene, lanes.scene.legs
+    lon, lat, turns = legs.fixes.lon, legs.fixes.lat, legs.turning_points
+    # The runs in and out end at the neighbouring turns, or 15 km away.
+    entry = np.maximum(legs.shift(turns, legs.log, -15_000), np.append(0, turns)[:-1])
+    way_out = np.minimum(legs.shift(turns, legs.log, 15_000), np.append(turns, len(lon))[1:])
+    run_in, run_out = scene.apart(entry, turns), scene.apart(turns, way_out)
+    before = bearings(lon[entry], lat[entry], lon[turns], lat[turns])
+    after = bearings(lon[turns], lat[turns], lon[way_out], lat[way_out])
+    rows = lanes.normal.rows(lon[turns], lat[turns])
+
+    strength = 1.5 * tapered(np.minimum(run_in, run_out) / 1200)
+    strength *= ramp(angle_between(before, after), 100, 135) * (rows >= 0)
+    strength *= ramp(np.minimum(legs.seconds[turns], legs.seconds[turns - 1]), 3600, 1800)
+    strength *= ramp(scene.speed_over(turns, 30 * MINUTE), 1, 2) * lanes.on_passage(turns, -0.75)
+    strength *= lanes.rarely_halted(rows) * ramp(lanes.normal.busy[rows], 1, 8)
+    strength *= scene.by_type(turns, 1, passenger=0.7) * lanes.composure(turns)
+    strength *= np.where(scene.at_sea(turns), 1, 0.5)
+    return scene.findings(
+        "u_turn",
+        strength,
+        (legs.shift(turns, legs.clock, -5 * MINUTE), turns, way_out),
+        lambda i: (
+            f"turned from {direction(before[i])} to {direction(after[i])} and went back at least "
+            f"{length(run_out[i])}, where traffic carries on"
+        ),
+    )
+
+
+def _rarity(lanes: Lanes, chosen: Ints, oncoming: Ints | int) -> Floats:
+    """1 where hardly a ship takes this course, 0 where it is common. One may be the ship itself."""
+    rows = lanes.rows[chosen]
+    alike = np.maximum(lanes.normal.passes_towards(rows, lanes.course[chosen]) - 1, 0)
+    traffic = np.maximum(oncoming, 0.6 * lanes.normal.busy[rows])
+    return ramp(np.log((alike + 0.3) / (traffic + 1)), np.log(0.3), np.log(0.05))

@@ -1,0 +1,83 @@
+"""Positions that one hull cannot have sent: jumps, and one MMSI in two places."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.anomalies.scene import HOUR, MINUTE, Scene
+from wakeline.anomalies.scores import tapered
+from wakeline.anomalies.words import duration, length
+from wakeline.geo.sphere import KNOT, distances
+from wakeline.tracks.arrays import Tracks
+from wakeline.tracks.legs import Spells
+
+_ALARMING_JUMP = 5000.0  # metres
+
+
+def position_jumps(scene: Scene, jumps: Tracks) -> pl.DataFrame:
+    """What cleaning removed as out of reach. The place given is the last good fix before."""
+    legs, hulls = scene.legs, scene.fleet.tracks.vessel
+    jumps = jumps.take(np.isin(jumps.vessel, hulls))
+    vessel = jumps.vessel[jumps.track_of_point]
+    first_hull, last_hull = (
+        np.searchsorted(hulls, vessel),
+        np.searchsorted(hulls, vessel, "right") - 1,
+    )
+    # After a jump that lasts the vessel goes on as another hull: take the one heard last before.
+    track = first_hull
+    for later in range(1, (last_hull - first_hull).max(initial=0) + 1):
+        hull = np.minimum(first_hull + later, last_hull)
+        heard, best = (legs.fixes.time[legs.at(each, jumps.time)] for each in (hull, track))
+        track = np.where((best < heard) & (heard < jumps.time), hull, track)
+    fix = legs.at(track, jumps.time - 1e-3)
+    seconds = np.abs(jumps.time - legs.fixes.time[fix])
+    metres = distances(legs.fixes.lon[fix], legs.fixes.lat[fix], jumps.lon, jumps.lat)
+    # Otherwise the ship was outside the area at the time.
+    seen = np.flatnonzero((seconds <= HOUR) | (metres > 100 * KNOT * seconds))
+    fix, metres = fix[seen], metres[seen]
+    starts = np.diff(track[seen], prepend=-1) != 0
+    starts |= np.diff(jumps.time[seen], prepend=0) > HOUR
+    spells = Spells(legs, fix, np.append(np.flatnonzero(starts), len(fix)))
+    peak = spells.peak(metres)
+    last = np.minimum(spells.last, legs.fixes.offsets[legs.track[spells.first] + 1] - 1)
+    count, far = spells.sizes, seen[peak]
+    return scene.findings(
+        "position_jump",
+        np.sqrt(tapered(metres[peak] / _ALARMING_JUMP))
+        * np.minimum(metres[peak] / _ALARMING_JUMP, 1),
+        (spells.first, fix[peak], last),
+        lambda i: (
+            f"{count[i]} position{'s' * int(count[i] > 1)} out of its reach, "
+            f"{'the farthest ' * int(count[i] > 1)}{length(metres[peak[i]])} away at "
+            f"latitude {jumps.lat[far[i]]:.3f}, longitude {jumps.lon[far[i]]:.3f}"
+        ),
+    )
+
+
+def shared_identities(scene: Scene, everywhere: Tracks) -> pl.DataFrame:
+    """A finding for each hull. `everywhere` includes the hulls outside the area."""
+    tracks, legs = scene.fleet.tracks, scene.legs
+    shared = np.flatnonzero(scene.fleet.vessels["shared_identity"].to_numpy()[tracks.vessel])
+    worst = np.zeros(len(shared), np.int64)
+    metres, minutes = np.zeros((2, len(shared)))
+    for i, track in enumerate(shared):
+        hulls = everywhere.take(everywhere.vessel == tracks.vessel[track])
+        own = np.arange(*legs.fixes.offsets[track : track + 2])
+        time = legs.fixes.time[own]
+        for other in (hulls.take([hull]) for hull in range(len(hulls))):
+            nearest = np.searchsorted(other.time, time).clip(max=len(other.time) - 1)
+            apart = distances(
+                legs.fixes.lon[own], legs.fixes.lat[own], other.lon[nearest], other.lat[nearest]
+            )
+            closest_in_time = np.abs(other.time[nearest] - time).argmin()
+            if apart[closest_in_time] >= metres[i]:
+                worst[i], metres[i] = own[closest_in_time], apart[closest_in_time]
+                overlap = min(time[-1], other.time[-1]) - max(time[0], other.time[0])
+                minutes[i] = max(overlap, 0) / MINUTE
+    return scene.findings(
+        "shared_identity",
+        (1.5 + tapered(minutes / 10) / 4) * (metres > 0),
+        (legs.fixes.offsets[shared], worst, legs.fixes.offsets[shared + 1] - 1),
+        lambda i: (
+            f"another ship, {length(metres[i])} away, sent the same MMSI for {duration(minutes[i])}"
+        ),
+    )

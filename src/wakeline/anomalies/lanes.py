@@ -1,0 +1,120 @@
+"""Where each leg lies against a route map, and what other ships do there."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from wakeline.anomalies.scene import HOUR, Scene
+from wakeline.anomalies.scores import ramp
+from wakeline.compiled import Floats, Ints, Mask
+from wakeline.geo.sphere import METRES_PER_DEGREE
+from wakeline.routes.normal import Normal
+from wakeline.routes.route_map import RouteMap
+from wakeline.tracks.legs import UNDER_WAY, Spells, running_total
+
+_ALIGNED = 0.75  # the cosine of about 40 degrees
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """Arrays have a row for each of `near`, the legs that start within reach of a route."""
+
+    scene: Scene
+    route_map: RouteMap
+    normal: Normal
+    near: Ints
+    rows: Ints  # in `normal`
+    station: Ints
+    knots: Floats
+    course: Floats
+    width: Floats  # half the corridor's, on the ship's side
+    outside: Floats  # metres beyond the corridor's edge; negative inside it
+    along: Floats  # the cosine of the angle between course and route
+
+    @classmethod
+    def of(cls, scene: Scene, route_map: RouteMap) -> Self:
+        legs, normal, stations = scene.legs, Normal.of(route_map), route_map.stations
+        lon, lat = legs.fixes.lon, legs.fixes.lat
+        near = np.flatnonzero(route_map.area.contains(lon, lat) & (legs.knots >= 0))
+        rows = normal.rows(lon[near], lat[near])
+        near, rows = near[rows >= 0], rows[rows >= 0]
+        station = normal.station[rows]
+
+        east = lon[near] - stations.lon[station]
+        east = (east - 360 * np.rint(east / 360)) * np.cos(np.radians(stations.lat))[station]
+        north = lat[near] - stations.lat[station]
+        bearing = np.radians(stations.bearing)
+        offset = east * np.cos(bearing)[station] - north * np.sin(bearing)[station]
+        width = np.where(offset < 0, stations.left[station], stations.right[station])
+        outside = np.abs(offset) * METRES_PER_DEGREE - width
+        course = legs.course[near]
+        along = np.cos(np.radians(course) - bearing[station])
+        return cls(
+            *(scene, route_map, normal, near, rows, station),
+            *(legs.knots[near], course, width, outside, along),
+        )
+
+    @cached_property
+    def alongside(self) -> Mask:
+        """Not at or past either end of the route, where ships come and go as they please."""
+        offsets = self.route_map.stations.offsets
+        middle = np.ones(offsets[-1], np.bool_)
+        middle[offsets[:-1]] = middle[offsets[1:] - 1] = False
+        return middle[self.station]
+
+    @cached_property
+    def inside(self) -> Mask:
+        return (self.outside <= 0.15 * self.width) & self.alongside
+
+    @cached_property
+    def following(self) -> Mask:
+        """In the corridor and along it, either way: it may be half of a two-way channel."""
+        return self.inside & (np.abs(self.along) >= _ALIGNED)
+
+    @cached_property
+    def speeds(self) -> tuple[Floats, Mask]:
+        types = self.scene.types[self.scene.legs.track[self.near]]
+        return self.normal.speeds_for(self.rows, types)
+
+    def spells(self, chosen: Ints, bridge: float) -> Spells:
+        """Spells whose members line up with `chosen`, which are rows of these arrays."""
+        return Spells.of(self.scene.legs, self.near[chosen], bridge)
+
+    def on_passage(self, fixes: Ints, hours: float) -> Floats:
+        """How surely the ship kept up with a lane's traffic in the hours after (before) each fix."""
+        legs = self.scene.legs
+        others = legs.shift(fixes, legs.clock, hours * HOUR)
+        ends = self._kept_up[np.searchsorted(self.near, [fixes, others])]
+        return ramp(np.abs(ends[1] - ends[0]), 0, 240)
+
+    def trust(self, chosen: Ints) -> Floats:
+        """0 where too few ships have passed to judge by, up to 1 on a well-sailed route."""
+        vessels = np.array([route.vessels for route in self.route_map.routes])
+        route = self.route_map.stations.route[self.station[chosen]]
+        return ramp(self.normal.busy[self.rows[chosen]], 1, 8) * ramp(vessels[route], 1, 8)
+
+    def rarely_halted(self, rows: Ints) -> Floats:
+        """0 at a berth, anchorage or turning place. One halt may be the ship's own."""
+        halts = self.normal.halts[rows] - 1
+        return ramp(halts / (self.normal.busy[rows] + 10), 0.15, 0.04)
+
+    def composure(self, fixes: Ints) -> Floats:
+        return self.scene.composure(fixes, self._odd_halts)
+
+    def route_of(self, chosen: int) -> str:
+        return self.route_map.ids[self.route_map.stations.route[self.station[chosen]]]
+
+    @cached_property
+    def _kept_up(self) -> Floats:
+        keeping_up = self.knots >= np.maximum(0.7 * self.speeds[0][:, 0], UNDER_WAY)
+        return running_total(self.scene.legs.seconds[self.near] * (self.following & keeping_up))
+
+    @cached_property
+    def _odd_halts(self) -> Ints:
+        """The halts that were not at a usual place: a ferry's terminals do not make it restless."""
+        halts, fixes = self.scene.halts, self.scene.legs.fixes
+        rows = self.normal.rows(fixes.lon[halts], fixes.lat[halts])
+        usual = (rows >= 0) & (self.rarely_halted(rows) == 0) & ~self.scene.at_sea(halts)
+        return halts[~usual]

@@ -1,0 +1,113 @@
+"""One part of the traffic, as every check sees it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from wakeline.ais.ship_types import CLASSES
+from wakeline.anomalies.scores import FAINTEST
+from wakeline.compiled import Floats, Ints, Mask
+from wakeline.geo.open_sea import at_sea
+from wakeline.geo.sphere import KNOT, distances
+from wakeline.routes.normal import type_numbers
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.legs import STILL, UNDER_WAY, Legs, Spells
+
+MINUTE, HOUR = 60.0, 3600.0
+# Restricted in manoeuvring, fishing, under sail, towing, pushing.
+_AT_WORK = (3, 7, 8, 11, 12)
+_SMALL = 40.0  # metres
+
+
+@dataclass(frozen=True)
+class Scene:
+    fleet: Fleet
+
+    @cached_property
+    def legs(self) -> Legs:
+        return Legs.of(self.fleet.tracks)
+
+    @cached_property
+    def types(self) -> Ints:
+        """For each track."""
+        return type_numbers(self.fleet)[self.fleet.tracks.vessel]
+
+    @cached_property
+    def stops(self) -> Spells:
+        return Spells.of(self.legs, np.flatnonzero(self.legs.knots < STILL), bridge=10 * MINUTE)
+
+    @cached_property
+    def halts(self) -> Ints:
+        """The fixes at which a ship stopped, or turned back under way."""
+        legs, turns = self.legs, self.legs.turning_points
+        brisk = self.speed_over(turns, -10 * MINUTE) + self.speed_over(turns, 10 * MINUTE)
+        halts = np.sort(np.concatenate([self.stops.first, turns[brisk >= 2 * UNDER_WAY]]))
+        # A ship that has not got under way since is still at the same halt.
+        sailed = np.cumsum(legs.knots >= UNDER_WAY)[halts]
+        return halts[
+            (np.diff(sailed, prepend=-9) >= 2) | (np.diff(legs.track[halts], prepend=-1) > 0)
+        ]
+
+    def by_type(self, fixes: Ints, unknown: float, **weights: float) -> Floats:
+        """A weight for the ship at each fix: 1 for cargo ships and tankers, 0 unless named.
+
+        A ship that says it is at work counts as `other`, and a small one counts for half.
+        """
+        weights |= {"cargo": 1.0, "tanker": 1.0}
+        table = np.array([*(weights.get(name, 0.0) for name in CLASSES), unknown])
+        track = self.legs.track[fixes]
+        weight = table[self.types[track]]
+        working = np.isin(self.legs.fixes.nav_status[fixes], _AT_WORK)
+        weight[working] = np.minimum(weight[working], weights.get("other", 0.0))
+        length = self.fleet.vessels["length"].to_numpy()[self.fleet.tracks.vessel[track]]
+        return np.where((length > 0) & (length < _SMALL), weight / 2, weight)
+
+    def composure(self, fixes: Ints, halts: Ints) -> Floats:
+        """1 for a ship on passage, falling towards 0 for one that keeps stopping and turning."""
+        legs = self.legs
+        before, after = (legs.shift(fixes, legs.clock, by * HOUR) for by in (-8, 8))
+        count = np.searchsorted(halts, after, "right") - np.searchsorted(halts, before)
+        return np.asarray(1 / np.maximum(count - 1, 1))
+
+    def composure_at_sea(self, fixes: Ints) -> Floats:
+        return self.composure(fixes, self.halts[self.at_sea(self.halts)])
+
+    def at_sea(self, fixes: Ints) -> Mask:
+        return at_sea(self.legs.fixes.lon[fixes], self.legs.fixes.lat[fixes])
+
+    def apart(self, fixes: Ints, others: Ints) -> Floats:
+        lon, lat = self.legs.fixes.lon, self.legs.fixes.lat
+        return distances(lon[fixes], lat[fixes], lon[others], lat[others])
+
+    def speed_over(self, fixes: Ints, seconds: float) -> Floats:
+        """Knots made good over so many seconds after each fix, or before it if negative."""
+        others = self.legs.shift(fixes, self.legs.clock, seconds)
+        taken = np.abs(self.legs.fixes.time[others] - self.legs.fixes.time[fixes])
+        return np.asarray(self.apart(fixes, others) / KNOT / np.maximum(taken, 1))
+
+    def place(self, fixes: Ints) -> pl.DataFrame:
+        """Who, when and where."""
+        points, track = self.legs.fixes, self.legs.track[fixes]
+        columns = {name: getattr(points, name)[fixes] for name in ("time", "lon", "lat")}
+        return pl.DataFrame({"track": track, **columns, "nav_status": points.nav_status[fixes]})
+
+    def findings(
+        self,
+        reason: str,
+        strength: Floats,
+        fixes: tuple[Ints, Ints, Ints],
+        explain: Callable[[int], str],
+    ) -> pl.DataFrame:
+        """Those of the candidates that are worth a row. `fixes` are the first, worst and last."""
+        kept = np.flatnonzero(strength >= FAINTEST)
+        first, worst, last = (some[kept] for some in fixes)
+        return self.place(worst).with_columns(
+            start=self.legs.fixes.time[first],
+            end=self.legs.fixes.time[last],
+            reason=pl.lit(reason),
+            strength=strength[kept],
+            explanation=pl.Series([explain(i) for i in kept], dtype=pl.String),
+        )

@@ -1,0 +1,93 @@
+"""Against a map: stopping, crawling and speeding."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.anomalies.lanes import Lanes
+from wakeline.anomalies.scene import MINUTE
+from wakeline.anomalies.scores import ramp, tapered
+from wakeline.anomalies.words import duration
+from wakeline.compiled import Floats
+from wakeline.tracks.legs import STILL
+
+_CREEPING = 1.5  # knots; a ship this slow that is not going along the lane has stopped
+
+
+def stopped(lanes: Lanes) -> pl.DataFrame:
+    """Lying still in a corridor where traffic moves and others do not stop."""
+    scene = lanes.scene
+    usual = lanes.speeds[0][:, 1]
+    idle = (lanes.knots < STILL) | ((lanes.knots < _CREEPING) & (lanes.along < 0.5))
+    chosen = np.flatnonzero(idle & (lanes.outside <= 0.5 * lanes.width) & lanes.alongside)
+    chosen = chosen[usual[chosen] >= 3]
+    weight = lanes.trust(chosen) * lanes.rarely_halted(lanes.rows[chosen])
+    spells = lanes.spells(chosen, 10 * MINUTE)
+    peak = chosen[spells.peak(-lanes.knots[chosen])]
+    worst, minutes = lanes.near[peak], spells.minutes()
+    # Near land, a long stay or one at the corridor's edge is a berth that nobody else used.
+    inshore = 0.7 * ramp(minutes, 240, 120) * ramp(lanes.outside[peak] / lanes.width[peak], 0, -0.3)
+    passing = np.maximum(lanes.on_passage(spells.first, -1.5), lanes.on_passage(spells.last, 1.5))
+    strength = tapered(minutes / 4) * spells.mean(weight) * ramp(spells.sizes, 0, 2)
+    strength *= np.where(scene.at_sea(worst), 1, inshore) * lanes.composure(worst)
+    strength *= scene.by_type(worst, 1, passenger=0.7) * np.maximum(
+        passing, scene.by_type(worst, 0.2)
+    )
+    return scene.findings(
+        "stopped",
+        strength,
+        (spells.first, worst, spells.last),
+        lambda i: (
+            f"stopped for {duration(minutes[i])} on {lanes.route_of(peak[i])}, where traffic "
+            f"makes {usual[peak[i]]:.1f} kn"
+        ),
+    )
+
+
+def slow(lanes: Lanes) -> pl.DataFrame:
+    """Far slower than the place's traffic, or slower than most of it and half its own pace."""
+    low, usual, _ = lanes.speeds[0].T
+    limit = np.maximum(np.minimum(0.8 * low, 0.55 * usual), np.minimum(low, _cruising(lanes) / 2))
+    with np.errstate(divide="ignore"):
+        excess = limit / lanes.knots
+    return _unusual_speed(lanes, "slow", np.where(lanes.knots >= STILL, excess, 0), 0.5)
+
+
+def fast(lanes: Lanes) -> pl.DataFrame:
+    _, usual, high = lanes.speeds[0].T
+    return _unusual_speed(lanes, "fast", lanes.knots / np.maximum(1.2 * high, 1.4 * usual), 0.25)
+
+
+def _unusual_speed(lanes: Lanes, reason: str, excess: Floats, marked: float) -> pl.DataFrame:
+    """`excess` is over 1 beyond the limit; a leg counts in full when it is `marked` more."""
+    scene, (speeds, own_type) = lanes.scene, lanes.speeds
+    chosen = np.flatnonzero((excess > 1) & lanes.following)
+    weight = np.minimum((excess[chosen] - 1) / marked, 3) * lanes.trust(chosen)
+    if reason == "slow":
+        weight *= lanes.rarely_halted(lanes.rows[chosen])
+    spells = lanes.spells(chosen, 6 * MINUTE)
+    peak = chosen[spells.peak(weight)]
+    worst, minutes, knots = lanes.near[peak], spells.minutes(), spells.mean(lanes.knots[chosen])
+    strength = tapered(spells.minutes(weight) / 10) * ramp(spells.sizes, 0, 3)
+    # Tugs and yachts keep speeds of their own, so only their own kind is a measure for them.
+    kind = scene.by_type(worst, 1, passenger=0.6)
+    strength *= np.maximum(kind, 0.4 * own_type[peak]) * lanes.composure(worst)
+    strength *= np.where(scene.at_sea(worst), 1, 0.6)
+    return scene.findings(
+        reason,
+        strength,
+        (spells.first, worst, spells.last),
+        lambda i: (
+            f"{knots[i]:.1f} kn for {duration(minutes[i])} on {lanes.route_of(peak[i])}, where "
+            f"{'ships of its type' if own_type[peak[i]] else 'most ships'} make "
+            f"{speeds[peak[i], 0]:.1f} to {speeds[peak[i], 2]:.1f} kn"
+        ),
+    )
+
+
+def _cruising(lanes: Lanes) -> Floats:
+    """The speed at which each leg's ship covers its distance in lanes, scaled to the place."""
+    legs, usual = lanes.scene.legs, lanes.speeds[0][:, 1]
+    track = legs.track[lanes.near]
+    metres = legs.metres[lanes.near] * (lanes.following & (usual > 0))
+    pace = np.bincount(track, metres * np.nan_to_num(lanes.knots / usual))
+    return np.asarray((pace / np.maximum(np.bincount(track, metres), 1))[track] * usual)

@@ -1,0 +1,89 @@
+"""Findings put on their voyages, as the two result tables."""
+
+import polars as pl
+
+from wakeline.anomalies.causes import credit_causes
+from wakeline.anomalies.company import excuse_usual_stops, meetings
+from wakeline.anomalies.scores import FAINTEST, score
+from wakeline.anomalies.silence import silences
+from wakeline.anomalies.survey import Survey
+from wakeline.anomalies.words import with_circumstances
+from wakeline.tracks.arrays import as_datetimes
+from wakeline.tracks.cut import VOYAGES
+
+_VERDICT = ("route", "score", "flagged", "reason", "explanation", "time", "lon", "lat")
+
+
+def per_event(survey: Survey, threshold: float) -> pl.DataFrame:
+    events = _events(survey).join(_routes(survey), on=["track", "voyage_start"], how="left")
+    return _finished(survey, events, threshold, "voyage_start")
+
+
+def per_voyage(survey: Survey, threshold: float) -> pl.DataFrame:
+    """Each voyage takes its worst finding, however small a part of the voyage that is."""
+    key = ["track", "voyage_start"]
+    worst = _events(survey).sort("strength", -pl.col("rank"), -pl.col("time"), "explanation")
+    voyages = (
+        survey.voyages.rename({"start": "voyage_start", "end": "voyage_end"})
+        .join(worst.unique(key, keep="last"), on=key, how="full", coalesce=True)
+        .join(_routes(survey), on=key, how="left")
+        .with_columns(
+            start=pl.min_horizontal("voyage_start", "time"),
+            end=pl.max_horizontal(pl.coalesce("voyage_end", "end"), "time"),
+        )
+    )
+    return _finished(survey, voyages, threshold)
+
+
+def _events(survey: Survey) -> pl.DataFrame:
+    """Every finding, with the start of its voyage."""
+    own = excuse_usual_stops(survey.findings, survey.stays).filter(pl.col("strength") >= FAINTEST)
+    together = meetings(survey.lingerings, survey.stays, survey.ids)
+    silent = silences(survey.reception, survey.gaps)
+    findings = credit_causes(pl.concat(each[own.columns] for each in (own, together, silent)))
+    # A long stop or silence belongs to the voyage that it ended. A ship that was on no voyage,
+    # such as a moored one whose position jumps, gets a row for the finding alone.
+    on_voyage = pl.min_horizontal("start", "time") <= pl.col("voyage_end") + VOYAGES.max_gap
+    return (
+        _on_voyages(findings, survey, "time")
+        .with_columns(voyage_start=pl.when(on_voyage).then("voyage_start").otherwise("start"))
+        .drop("voyage_end")
+    )
+
+
+def _routes(survey: Survey) -> pl.DataFrame:
+    """The route on which each voyage spent the most time."""
+    return (
+        _on_voyages(survey.trips, survey, "end")
+        .group_by("track", "voyage_start", "route")
+        .agg(seconds=(pl.col("end") - pl.col("start")).round().sum())
+        .sort("seconds", "route")
+        .unique(["track", "voyage_start"], keep="last")
+        .drop("seconds")
+    )
+
+
+def _on_voyages(rows: pl.DataFrame, survey: Survey, when: str) -> pl.DataFrame:
+    voyages = survey.voyages.select("track", voyage_start="start", voyage_end="end")
+    return rows.sort(when).join_asof(
+        voyages.sort("voyage_start"),
+        left_on=when,
+        right_on="voyage_start",
+        by="track",
+        check_sortedness=False,
+    )
+
+
+def _finished(survey: Survey, rows: pl.DataFrame, threshold: float, *more: str) -> pl.DataFrame:
+    rows = rows.with_columns(
+        *(
+            as_datetimes(rows[name].to_numpy()).alias(name)
+            for name in ("start", "end", "time", *more)
+        ),
+        mmsi=survey.ids.gather(rows["track"]),
+        score=score(pl.col("strength")),
+    ).with_columns(
+        flagged=pl.col("score") >= threshold, explanation=with_circumstances(pl.col("explanation"))
+    )
+    ranked = rows.sort(-pl.col("score"), "track", "rank", "start", "explanation")
+    return ranked.select("mmsi", "start", "end", *_VERDICT, *more)
