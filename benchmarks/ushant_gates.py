@@ -1,16 +1,22 @@
 """Which lane of the Ushant separation scheme a trip sailed, judged by gates across the lanes.
 
-Nothing here depends on a route map. Each lane is two straight legs, read from a plot of the raw
-positions, and has the scheme's width of five nautical miles.
+`python -m benchmarks.ushant_gates` prints how the learned routes agree with them.
+
+The truth depends on no route map. Each lane is two straight legs, read from a plot of the
+raw positions, and has the scheme's width of five nautical miles.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from benchmarks.harness import reference
+from wakeline import learn_routes
 from wakeline.geo.projection import LocalProjection
 from wakeline.tracks.arrays import Tracks
+from wakeline.tracks.traffic import opened
 
 BBOX = (-6.3, 48.65, -4.7, 49.3)
 LANES = {
@@ -55,3 +61,35 @@ def gate_truth(trips: Tracks, fewest_gates: int = 2) -> np.ndarray:
     for lane, sailed in passed.items():
         truth[sailed] = lane
     return truth.astype(str)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    trips: dict[str, int]  # by their truth
+    routes_in_lane: dict[str, int]  # routes that mostly hold that lane's trips
+    on_own_route: dict[str, float]  # the share of a lane's trips on its main route
+    outsiders_on_a_lane: float
+
+
+def measure(frame: pl.DataFrame, swap: bool = False, fewest_gates: int = 2) -> Agreement:
+    """Learn from one half of the Ushant file with nothing set but the box; judge on the other."""
+    learning, unseen = halves(frame)[:: -1 if swap else 1]
+    route_map = learn_routes(learning, bbox=BBOX)
+    with opened(unseen) as traffic:
+        trips = Tracks.concat(list(traffic.map(route_map.trips)))
+    truth, route = gate_truth(trips, fewest_gates), route_map.match(trips).route
+    size = len(route_map.routes)
+    held = {lane: np.bincount(route[(truth == lane) & (route >= 0)], None, size) for lane in LANES}
+    total = np.bincount(route[route >= 0], minlength=size)
+    return Agreement(
+        {str(name): int(np.sum(truth == name)) for name in np.unique(truth)},
+        {lane: int(np.sum(2 * held[lane] > total)) for lane in LANES},
+        {lane: float(held[lane].max() / np.sum(truth == lane)) for lane in LANES},
+        float(np.isin(route[truth == "none"], [each.argmax() for each in held.values()]).mean()),
+    )
+
+
+if __name__ == "__main__":
+    ushant = pl.read_parquet(reference("ushant.parquet"))
+    for swap, gates in ((False, 2), (True, 2), (False, 1), (True, 1)):
+        print(f"halves swapped: {swap}; gates to pass: {gates};", measure(ushant, swap, gates))

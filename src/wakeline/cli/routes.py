@@ -6,17 +6,25 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli.inputs import reads_positions
-from wakeline.cli.printing import Output, deliver, show_table
+from wakeline.cli.printing import Output, deliver, say, show_table
 
 if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
+
+_BUSIEST = 10
+
+
+def _map_path(path: Path | None) -> Path | None:
+    from wakeline.atomic import check_writable
+
+    return None if path is None else check_writable(path)
 
 
 @reads_positions
 def learn(
     traffic: "Traffic",
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The route map to write.")
+        Path | None, typer.Option("--output", "-o", help="The route map to write.", callback=_map_path)
     ] = None,
     drawn: Annotated[
         Path | None,
@@ -27,9 +35,13 @@ def learn(
     from wakeline.routes.api import learn_routes
 
     route_map = learn_routes(traffic, drawn=drawn)
-    if output is not None:
+    table = route_map.table()
+    if output is None:
+        show_table(table, "Routes", rows=len(table))
+    else:
         route_map.save(output)
-    show_table(route_map.table(), "Routes")
+        show_table(table.head(_BUSIEST), "The busiest routes")
+        say(f"Wrote {output} with {len(table):,} routes")
 
 
 def export(

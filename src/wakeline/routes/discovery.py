@@ -20,7 +20,7 @@ _SEED_SHARE = 1 / 60  # the least half-width that a seed starts with, as a share
 _LONE_SEED = 8000.0  # metres; long trips start and end too variously to bundle
 _EXPLAINED = 0.88  # a trip this much inside a route can start no other
 _NEW_WATER = 0.12  # the share of a new route that lies outside all others
-_SMALLEST_BRANCH = 0.05  # of the traffic on the route that it leaves
+_SMALLEST_BRANCH = 0.03  # of the traffic on the route that it leaves
 _SURROUNDINGS = 3.0  # corridor widths
 _LEAST_SHARE = 0.12  # of the unexplained traffic in a route's surroundings
 _SMALLEST_NEIGHBOUR = 0.004  # of the traffic on any route nearby
@@ -31,27 +31,34 @@ def discover(paths: Paths) -> list[Grown]:
     """The routes that the paths keep to. The result depends on their order."""
     routes: list[Grown] = []
     boxes = np.empty((0, 2, 3))
-    free, tried = np.ones(len(paths), np.bool_), np.zeros(len(paths), np.bool_)
+    free, may_seed = np.ones((2, len(paths)), np.bool_)
     lines = space_evenly(paths.points, paths.offsets, np.full(len(paths), _POINTS))
     lines = lines.reshape(-1, _POINTS, 3)
     for bundle in _bundles(lines, paths.length):
-        members = bundle[free[bundle] & ~tried[bundle]]
-        if not _can_seed(members, paths.length):
-            continue
-        grown = grow(_seed(members, lines, paths), paths, np.flatnonzero(free))
-        if grown is None:
-            continue
-        tried[grown.followers] = True
-        box = grown.corridor.box
-        touching = ((boxes[:, 0] <= box[1]) & (boxes[:, 1] >= box[0])).all(axis=1)
-        neighbours = [routes[index] for index in np.flatnonzero(touching)]
-        if _is_new(grown, neighbours) and _stands_out(grown, paths, np.flatnonzero(free)):
-            routes.append(grown)
-            boxes = np.concatenate([boxes, [box]])
-            corridor = tolerant(grown.corridor)
-            passage = corridor.follow(paths, corridor.near(paths, np.flatnonzero(free)))
-            free[passage.paths[passage.inside >= _EXPLAINED * paths.length[passage.paths]]] = False
+        # One bundle can hold several routes that part only near their ends.
+        while _can_seed(members := bundle[may_seed[bundle]], paths.length):
+            unexplained = np.flatnonzero(free)
+            grown = grow(_seed(members, lines, paths), paths, unexplained)
+            if grown is None:
+                break
+            may_seed[grown.followers] = False
+            box = grown.corridor.box
+            touching = ((boxes[:, 0] <= box[1]) & (boxes[:, 1] >= box[0])).all(axis=1)
+            neighbours = [routes[index] for index in np.flatnonzero(touching)]
+            if _is_new(grown, neighbours) and _stands_out(grown, paths, unexplained):
+                routes.append(grown)
+                boxes = np.concatenate([boxes, [box]])
+                explained = _explained(grown, paths, unexplained)
+                free[explained] = may_seed[explained] = False
+            if may_seed[members].all():
+                break
     return routes
+
+
+def _explained(grown: Grown, paths: Paths, free: Ints) -> Ints:
+    corridor = tolerant(grown.corridor)
+    passage = corridor.follow(paths, corridor.near(paths, free))
+    return passage.paths[passage.inside >= _EXPLAINED * paths.length[passage.paths]]
 
 
 def _bundles(lines: Floats, length: Floats) -> Iterator[Ints]:
@@ -90,13 +97,17 @@ def _seed(members: Ints, lines: Floats, paths: Paths) -> Corridor:
 def _stands_out(grown: Grown, paths: Paths, free: Ints) -> bool:
     """Whether this is more than a few trips that happen to agree in busy water."""
     corridor = grown.corridor
-    slenderness = corridor.length / float(np.median(corridor.left + corridor.right))
+    slenderness = corridor.length / _mean_width(corridor)
     if corridor.length < SHORTEST_TRIP or slenderness < _SLENDER:
         return False
     traffic = _traffic_along(corridor.widened(_SURROUNDINGS), paths, free)
     share = float(np.median(grown.flow / np.maximum(traffic, 1)))
     # A small share convinces only with many trips, on a line much longer than wide.
-    return share >= max(_LEAST_SHARE, 1.25 / grown.usual_flow, 1 / slenderness)
+    return share >= max(_LEAST_SHARE, 1.25 / grown.usual_flow, 1.2 / slenderness)
+
+
+def _mean_width(corridor: Corridor) -> float:
+    return float(np.trapezoid(corridor.left + corridor.right, corridor.along)) / corridor.length
 
 
 def _traffic_along(corridor: Corridor, paths: Paths, free: Ints) -> Floats:
@@ -127,7 +138,7 @@ def _is_new(grown: Grown, neighbours: list[Grown]) -> bool:
         own = np.where(place.offset < 0, corridor.right, corridor.left)
         within = np.hypot(place.offset, place.beyond) <= other.width_at(place) + own
         within &= np.einsum("sa,sa->s", other.forward[station], corridor.forward) >= ALIGNED
-        if within.mean() > 0.25:
+        if within.any():
             trunk = max(trunk, float(np.median(route.flow[station[within]])))
         shared |= within
     new = ~shared & (grown.flow >= max(FEWEST_TRIPS, _SMALLEST_BRANCH * trunk))

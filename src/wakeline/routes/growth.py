@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from wakeline.compiled import Floats, Ints
 from wakeline.routes.corridor import Corridor, Passage
@@ -19,8 +20,9 @@ NARROWEST = 60.0  # metres to either side: a ship's breadth and the error of its
 _LOYAL = 0.8  # a follower is inside for this share of the way that it is alongside
 _FENCE = 1.5  # Tukey's: interquartile ranges beyond the quartiles
 _THINNEST_END = 0.04  # of the busiest station's flow
+_FULL_END, _SLANT = 0.6, 2  # an end keeps this share of the flow within so many stations
 _CARRY_ON = 0.3  # of the trips that reach an end, to lengthen the line there
-_MOST_FOLLOWERS, _MOST_TAILS, _TAIL_POINTS = 600, 24, 16
+_MOST_NEAR, _MOST_FOLLOWERS, _MOST_TAILS, _TAIL_POINTS = 3000, 1000, 24, 16
 _LONGEST_BREAK = 6  # stations; at a sharp corner no trip runs along the line
 _MOST_ROUNDS = 12
 
@@ -30,7 +32,8 @@ class Grown:
     corridor: Corridor  # holds nearly all of the followers
     fence: Corridor  # wider: where followers are looked for
     flow: Floats  # followers passing each station
-    followers: Ints
+    trips: float  # that follow it
+    followers: Ints  # all of them, or in busy water a sample
 
     @cached_property
     def usual_flow(self) -> float:
@@ -47,7 +50,7 @@ def grow(seed: Corridor, paths: Paths, free: Ints) -> Grown | None:
         if grown is None:
             return None
         longer = grown.corridor.length > 1.03 * before.corridor.length
-        if not longer and len(grown.followers) <= 1.03 * len(before.followers):
+        if not longer and grown.trips <= 1.03 * before.trips:
             break
     return grown
 
@@ -56,15 +59,15 @@ def measure_width(line: Corridor, paths: Paths) -> Corridor:
     """The corridor that traffic keeps to around a line that must stay where it is."""
     fence = corridor = line
     for _ in range(4):
-        passage, loyal = _followers(fence, paths, np.arange(len(paths)))
+        passage, loyal = _followers(fence, paths, fence.near(paths))
         if len(loyal) < FEWEST_TRIPS:
             break
         fence, corridor = _bounds(line.line, _sections(fence, passage, loyal), 0.0)
     return corridor
 
 
-def _followers(fence: Corridor, paths: Paths, free: Ints) -> tuple[Passage, Ints]:
-    passage = fence.follow(paths, fence.near(paths, free))
+def _followers(fence: Corridor, paths: Paths, near: Ints) -> tuple[Passage, Ints]:
+    passage = fence.follow(paths, _at_most(near, _MOST_NEAR))
     enough = np.minimum(paths.length[passage.paths], fence.length) / 5
     loyal = (passage.inside >= _LOYAL * passage.alongside) & (passage.inside >= enough)
     return passage, np.flatnonzero(loyal)
@@ -94,7 +97,8 @@ def _bounds(line: Floats, sections: Sections, shift: Floats | float) -> tuple[Co
 
 def _centred(fence: Corridor, paths: Paths, free: Ints) -> Grown | None:
     """Move the line to its followers' median, and cut off ends that few of them reach."""
-    passage, loyal = _followers(fence, paths, free)
+    near = fence.near(paths, free)
+    passage, loyal = _followers(fence, paths, near)
     if len(loyal) < FEWEST_TRIPS:
         return None
     sections = _sections(fence, passage, loyal)
@@ -110,8 +114,9 @@ def _centred(fence: Corridor, paths: Paths, free: Ints) -> Grown | None:
         Corridor(line[kept], each.left[kept], each.right[kept])
         for each in _bounds(line, sections, shift)
     )
-    flow = sections.flow[kept] * max(len(loyal) / _MOST_FOLLOWERS, 1.0)
-    return Grown(corridor, fence, flow, passage.paths[loyal])
+    trips = len(loyal) * len(near) / len(passage.paths)
+    flow = sections.flow[kept] * (trips / min(len(loyal), _MOST_FOLLOWERS))
+    return Grown(corridor, fence, flow, trips, passage.paths[loyal])
 
 
 def _sailed_stretch(flow: Ints) -> Ints:
@@ -120,6 +125,9 @@ def _sailed_stretch(flow: Ints) -> Ints:
     stretch = np.cumsum(np.diff(sailed, prepend=0) > _LONGEST_BREAK)
     sailed = sailed[stretch == np.bincount(stretch, flow[sailed], 1).argmax()]
     busy = sailed[flow[sailed] >= max(FEWEST_TRIPS, _THINNEST_END * flow.max())]
+    # Where trips end on a slant, such as the area's edge, the last few all lie to one side.
+    nearby = sliding_window_view(np.pad(flow, _SLANT), 2 * _SLANT + 1).max(axis=1)
+    busy = busy[flow[busy] >= _FULL_END * nearby[busy]]
     return np.arange(busy[0], busy[-1] + 1) if len(busy) else busy
 
 
@@ -147,7 +155,7 @@ def _continuation(grown: Grown, paths: Paths, passage: Passage, way: int) -> Flo
     crossing = (passage.sailed[1:] > 0) & (beyond[outer] > 0) & (beyond[inner] <= 0)
     exits = np.flatnonzero(crossing) + (way > 0)
     near_end = np.abs(fence.along - fence.along[end]) <= max(fence.length / 10, 2 * width)
-    sampled = len(passage.paths) / len(grown.followers)
+    sampled = len(passage.paths) / grown.trips
     wanted = sampled * max(_CARRY_ON * grown.flow[near_end].max(), _THINNEST_END * grown.flow.max())
     if len(exits) < max(wanted, FEWEST_TRIPS):
         return nothing

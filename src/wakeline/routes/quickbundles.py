@@ -36,9 +36,10 @@ class QuickBundles:
                 "QuickBundles averages lines, so it needs the directed or mdf distance."
             )
         lines = np.ascontiguousarray(lines, dtype=np.float64)
-        means = np.einsum("lpa->la", lines) / lines.shape[1]
+        points = lines.shape[1]
+        means = lines.reshape(-1, points * 3) @ np.tile(np.eye(3) / points, (points, 1))
         self.labels_ = np.empty(len(lines), np.int64)
-        centroids, sizes = np.empty_like(lines), np.zeros(len(lines), np.int64)
+        centroids, sizes = np.zeros(lines.shape), np.zeros(len(lines), np.int64)
         if len(lines):
             # Slabs across the widest axis, at least a threshold thick: three hold every candidate.
             widest = means[:, np.argmax([np.ptp(axis) for axis in means.T])]
@@ -94,6 +95,8 @@ def _cluster(
 
         if best == count:
             count += 1
+            for axis in range(4):
+                centre[best, axis] = 0.0
         else:
             slab = int(centre[best, 3]) + 1
             if head[slab] == best:
@@ -106,18 +109,14 @@ def _cluster(
 
         labels[i] = best
         sizes[best] += 1
+        weight = 1 / sizes[best]
         for p in range(points):
+            q = points - 1 - p if flipped else p
             for axis in range(3):
-                new = lines[i, points - 1 - p if flipped else p, axis]
-                centroids[best, p, axis] = _running_mean(centroids[best, p, axis], new, sizes[best])
+                centroids[best, p, axis] += weight * (lines[i, q, axis] - centroids[best, p, axis])
         for axis in range(3):
-            centre[best, axis] = _running_mean(centre[best, axis], means[i, axis], sizes[best])
-        centre[best, 3] = _running_mean(centre[best, 3], depth[i], sizes[best])
+            centre[best, axis] += weight * (means[i, axis] - centre[best, axis])
+        centre[best, 3] += weight * (depth[i] - centre[best, 3])
         slab = int(centre[best, 3]) + 1
         following[best] = head[slab]
         head[slab] = best
-
-
-@kernel
-def _running_mean(mean: float, new: float, count: int) -> float:
-    return new if count == 1 else mean + (new - mean) / count

@@ -1,10 +1,12 @@
 """The trips that routes are learned from and assigned to."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
+from wakeline.ais.tally import Step
 from wakeline.compiled import Floats, Ints, Mask, kernel
 from wakeline.routes.paths import Paths
 from wakeline.tracks.arrays import Tracks, offsets_of
@@ -20,7 +22,10 @@ _RETRACED = 1000.0  # metres sailed back over the same water that end even a lon
 def cut_trips(fleet: Fleet) -> Tracks:
     """Cut at stops and gaps, and again wherever a ship turns back."""
     trips = split_at_turnarounds(fleet.cut(CROSSINGS))
-    return trips.take(2 * Paths.of(trips).radius >= SHORTEST_TRIP)
+    kept = trips.take(2 * Paths.of(trips).radius >= SHORTEST_TRIP)
+    lost = len(trips.time) - len(kept.time)
+    fleet.steps[CROSSINGS.name] += Step(-lost, +Counter({"in too short a piece": lost}))
+    return kept
 
 
 def split_at_turnarounds(trips: Tracks) -> Tracks:

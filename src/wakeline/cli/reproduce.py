@@ -1,0 +1,74 @@
+"""`wakeline reproduce`: the two papers' experiments."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from wakeline.cli.inputs import reads_positions
+from wakeline.cli.printing import console, show_table
+
+if TYPE_CHECKING:
+    from wakeline.papers.write_up import WriteUp
+    from wakeline.tracks.traffic import Traffic
+
+Folder = Annotated[
+    Path, Option("--output", "-o", metavar="DIR", help="For the results. Use it again to resume.")
+]
+Seed = Annotated[int, Option(min=0, help="Seed of the samples, splits and weights.")]
+
+
+@reads_positions
+def vessel_types(
+    traffic: "Traffic",
+    folder: Folder,
+    folds: Annotated[int, Option(help="How many of the four tuning folds to run.")] = 4,
+    steps: Annotated[int | None, Option(help="End each training after this many batches.")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Run the vessel-type paper's experiment, split at random and by vessel."""
+    from wakeline.papers.vessel_types import reproduce
+
+    _show(reproduce(traffic, folder, folds=folds, steps=steps, seed=seed))
+
+
+@reads_positions
+def waterways(
+    traffic: "Traffic",
+    folder: Folder,
+    routes: Annotated[
+        Path | None,
+        Option(metavar="MAP", help="Classify this map's five busiest routes, not five clusters."),
+    ] = None,
+    folds: Annotated[int, Option(help="How many of the ten folds ResNet50 runs.")] = 10,
+    epochs: Annotated[int, Option(help="Epochs of each training.")] = 20,
+    max_trips: Annotated[int, Option(help="The most trips to train and test on.")] = 2624,
+    angle: Annotated[
+        float | None, Option(min=0, max=180, help="Degrees of turn that sampling keeps.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(help="Improved QuickBundles' threshold in metres.")
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Run the waterways paper's experiment: cluster trips, then classify them."""
+    from wakeline.papers.waterways import reproduce
+
+    write_up = reproduce(
+        traffic,
+        folder,
+        routes=routes,
+        folds=folds,
+        epochs=epochs,
+        max_trips=max_trips,
+        angle=angle,
+        threshold=threshold,
+        seed=seed,
+    )
+    _show(write_up)
+
+
+def _show(write_up: "WriteUp") -> None:
+    for title, table in write_up.tables.items():
+        show_table(table, title)
+    console.print(f"The tables and charts are in {write_up.page}.", markup=False)

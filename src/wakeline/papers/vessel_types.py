@@ -1,0 +1,216 @@
+"""The vessel-type paper's experiment on any data, split at random and split by vessel."""
+
+import os
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from wakeline.compiled import Ints, Mask
+from wakeline.errors import WakelineError
+from wakeline.learning.examples import Recipe
+from wakeline.learning.metrics import Scores, intervals
+from wakeline.learning.sampling import Labelled, sample
+from wakeline.learning.splits import hold_out, limit_vessels, undersample, vessel_folds
+from wakeline.papers import charts, published
+from wakeline.papers.published import TYPES
+from wakeline.papers.trials import Trial, Trials
+from wakeline.papers.write_up import WriteUp, percent
+from wakeline.report.learning_figures import confusion_matrix
+from wakeline.tracks.cut import PAPER_WINDOWS
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.traffic import Reading, Source, Traffic, opened
+from wakeline.vessels.networks import PAPER_NETWORK, SCHEMES
+from wakeline.vessels.networks.model import PAPER_RECIPE, WindowNetwork
+
+FOLDS = 4
+_FEWEST_SHIPS = 5  # one to test on and one for each fold
+_TUNED_SIZES = ("blocks", "lstm_layers", "heads")
+
+
+def reproduce(
+    source: Source,
+    folder: str | os.PathLike[str],
+    *,
+    folds: int = FOLDS,
+    steps: int | None = None,
+    seed: int = 0,
+    **reading: Unpack[Reading],
+) -> WriteUp:
+    """Write the paper's Tables 1, 3, 4 and 5 and its charts into ``folder``.
+
+    For a smaller budget, run only ``folds`` of the four tuning folds, or end each training after
+    ``steps`` batches. Finished and half-finished trainings in ``folder`` are not repeated.
+    """
+    if not 0 <= folds <= FOLDS or (steps is not None and steps < 1):
+        raise WakelineError(f"Give --folds from 0 to {FOLDS}, and --steps of at least 1.")
+    recipe = replace(PAPER_RECIPE, max_steps=steps, seed=seed)
+    write_up = WriteUp(folder, "The vessel-type paper, reproduced")
+    with opened(source, **reading) as traffic:
+        windows = _prepare(traffic, write_up, seed)
+    trials = Trials(write_up.trials, windows)
+    splits = [
+        _Split("random", np.arange(len(windows)), trials, recipe),
+        _Split("by_vessel", windows.tracks.vessel, trials, recipe),
+    ]
+    limit = f" Each training ended after at most {steps:,} batches." if steps else ""
+    _compare_networks(splits, write_up, limit)
+    if folds:
+        _tune(splits, folds, write_up, limit)
+    return write_up
+
+
+@dataclass(frozen=True)
+class _Split:
+    """The 8:2 split and the four folds of its larger side, each keeping ``groups`` whole."""
+
+    name: str
+    groups: Ints
+    trials: Trials
+    recipe: Recipe
+
+    @property
+    def labels(self) -> Ints:
+        return self.trials.data.labels
+
+    @property
+    def test(self) -> Mask:
+        return hold_out(self.groups, self.labels, 0.2, self.recipe.seed)
+
+    def tested(self, network: str) -> Ints:
+        """Predictions for the test windows. A tenth of the others only decide when to stop."""
+        rest = ~self.test
+        validation = hold_out(self.groups[rest], self.labels[rest], 0.1, self.recipe.seed)
+        return self._run(network, "test", validation, self.test)
+
+    def tuned(self, network: str, fold: int) -> float:
+        """Balanced accuracy on one fold, which also decides when to stop."""
+        rest = ~self.test
+        held = vessel_folds(self.groups[rest], self.labels[rest], FOLDS, self.recipe.seed) == fold
+        scored = np.flatnonzero(rest)[held]
+        predicted = self._run(network, f"fold {fold + 1}", held, scored)
+        return Scores.of(self.labels[scored], predicted, TYPES).balanced_accuracy
+
+    def _run(self, network: str, part: str, validation: Mask, scored: Mask | Ints) -> Ints:
+        def fit(checkpoint: Path) -> Trial:
+            rest = self.trials.data.take(~self.test)
+            model = WindowNetwork(network, self.recipe, as_published=True)
+            model.fit(rest.tracks, rest.labels, len(TYPES), validation, checkpoint)
+            evidence = model.log_probabilities(self.trials.data.tracks.take(scored))
+            return Trial(evidence.argmax(axis=1), model.history_)
+
+        title = f"{network}, {self.name.replace('_', ' ')}, {part}"
+        return self.trials.run(title, (self.recipe,), fit).predicted
+
+
+def _prepare(traffic: Traffic, write_up: WriteUp, seed: int) -> Labelled:
+    """Undersample the ships, cut windows and undersample those. Writes Table 1."""
+    ships = pl.concat(traffic.map(_ships)).filter(pl.col("label") >= 0, pl.col("points") > 0)
+    labels = ships["label"].to_numpy()
+    kept = limit_vessels(np.arange(len(ships)), labels, published.SHIPS_KEPT, seed)
+    parts = traffic.map(partial(_windows, ships["mmsi"].filter(kept)))
+    windows, cut = sample(parts, len(TYPES) * published.WINDOWS_KEPT, len(TYPES))
+    windows = windows.take(undersample(windows.labels, seed))
+    moving = [len(set(windows.tracks.vessel[windows.labels == k])) for k in range(len(TYPES))]
+    if scarce := [name for name, count in zip(TYPES, moving, strict=True) if count < _FEWEST_SHIPS]:
+        raise WakelineError(
+            f"The paper's experiment needs {_FEWEST_SHIPS} or more moving ships of each of its "
+            f"types, and there are too few declared as {', '.join(scarce)}; give more data."
+        )
+    table = pl.DataFrame(
+        {
+            "type": TYPES,
+            "published_points": published.POINTS,
+            "points": np.bincount(labels, ships["points"]).astype(np.int64),
+            "published_ships": published.SHIPS,
+            "ships": np.bincount(labels),
+            "windows": cut,
+            "published_windows_kept": published.WINDOWS_KEPT,
+            "windows_kept": np.bincount(windows.labels),
+            "ships_kept": moving,
+        }
+    )
+    note = "Points with a valid speed and course, and what is kept after both undersamplings."
+    write_up.table("table-1-data", "Table 1. The data", table, note)
+    counts = {"cut": cut.tolist(), "kept": table["windows_kept"].to_list()}
+    write_up.chart("windows", "Windows of each type", charts.bars(TYPES, {"Windows": counts}))
+    return windows
+
+
+def _ships(fleet: Fleet) -> pl.DataFrame:
+    tracks = fleet.tracks
+    valid = (tracks.sog <= PAPER_WINDOWS.max_speed) & ~np.isnan(tracks.cog)
+    points = np.bincount(tracks.vessel[tracks.track_of_point[valid]], minlength=len(fleet.vessels))
+    return fleet.vessels.select("mmsi", label=_label(), points=points)
+
+
+def _windows(chosen: pl.Series, fleet: Fleet) -> Labelled:
+    label = pl.when(pl.col("mmsi").is_in(chosen.implode())).then(_label()).otherwise(-1)
+    labels = fleet.vessels.select(label).to_series().to_numpy()
+    windows = fleet.cut(PAPER_WINDOWS)
+    return Labelled.of(windows, fleet.ids(windows), labels[windows.vessel])
+
+
+def _label() -> pl.Expr:
+    indices = {name: index for index, name in enumerate(TYPES)}
+    return pl.col("declared_type").replace_strict(indices, default=-1, return_dtype=pl.Int64)
+
+
+def _compare_networks(splits: list[_Split], write_up: WriteUp, limit: str) -> None:
+    """Tables 4 and 5."""
+    networks = list(published.NETWORK_ACCURACY)
+    columns: dict[str, list[float]] = {"published": list(published.NETWORK_ACCURACY.values())}
+    by_type = {"published": published.TYPE_SCORES}
+    for split in splits:
+        truth, groups = split.labels[split.test], split.groups[split.test]
+        predictions = [split.tested(network) for network in networks]
+        scores = [Scores.of(truth, predicted, TYPES) for predicted in predictions]
+        bounds = [intervals(truth, each, groups)["balanced_accuracy"] for each in predictions]
+        columns[split.name] = [percent(each.balanced_accuracy) for each in scores]
+        columns[f"{split.name}_margin"] = [percent((high - low) / 2) for low, high in bounds]
+        by_type[split.name] = scores[networks.index(PAPER_NETWORK)]
+
+    table = pl.concat(_per_type(name, scores) for name, scores in by_type.items())
+    note = f"ResNet1D-AttLSTM on the test windows: counts by predicted type, then percent.{limit}"
+    write_up.table("table-4-types", "Table 4. Each type", table, note)
+    figure = confusion_matrix({name.replace("_", " "): each for name, each in by_type.items()})
+    write_up.chart("confusion", "Confusion matrices", figure)
+
+    note = (
+        "Balanced accuracy (%) on the test windows, with half the width of its 95% interval. "
+        f"The paper gives no sizes for its three baselines, so ours are reconstructions.{limit}"
+    )
+    table = pl.DataFrame({"network": networks, **columns})
+    write_up.table("table-5-networks", "Table 5. The networks", table, note)
+    series = {name.replace("_", " "): columns[name] for name in by_type}
+    write_up.chart("networks", "The networks", charts.bars(networks, {"Accuracy (%)": series}))
+
+
+def _per_type(split: str, scores: Scores) -> pl.DataFrame:
+    counts = dict(zip(TYPES, scores.confusion.T, strict=True))
+    measures = {n: list(map(percent, getattr(scores, n))) for n in ("precision", "recall", "f1")}
+    return pl.DataFrame({"split": split, "actual": TYPES, **counts, **measures})
+
+
+def _tune(splits: list[_Split], folds: int, write_up: WriteUp, limit: str) -> None:
+    """Table 3. Folds are the outer loop, so that an interrupted run has whole ones."""
+    accuracy = np.mean(
+        [
+            [[split.tuned(scheme, fold) for scheme in SCHEMES] for split in splits]
+            for fold in range(folds)
+        ],
+        axis=0,
+    )
+    sizes = pl.DataFrame([asdict(scheme) for scheme in SCHEMES.values()])
+    table = sizes.select(
+        pl.Series("scheme", list(SCHEMES)),
+        *_TUNED_SIZES,
+        pl.when(pl.col("heads") > 0).then("attention_width"),
+        pl.Series("published", published.SCHEME_ACCURACY),
+        *(pl.Series(s.name, list(map(percent, a))) for s, a in zip(splits, accuracy, strict=True)),
+    )
+    note = f"Balanced accuracy (%), the mean of {folds} of the {FOLDS} validation folds.{limit}"
+    write_up.table("table-3-schemes", "Table 3. The schemes", table, note)

@@ -1,0 +1,1 @@
+"""The default model: small perceptrons on summaries of windows and stays."""

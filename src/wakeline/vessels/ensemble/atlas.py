@@ -1,0 +1,123 @@
+"""Where the labelled vessels of each class sailed and lay: the model's memory of its waters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeline.compiled import Ints, Mask
+from wakeline.geo.cells import Cells, distinct, find
+from wakeline.geo.sphere import METRES_PER_DEGREE
+from wakeline.learning.model_file import ModelFile
+from wakeline.tracks.arrays import Tracks
+from wakeline.tracks.cut import WINDOWS
+from wakeline.vessels.ensemble.features import Table, displace
+
+# Cell size in metres, and whether the layer counts stopped vessels or those under way.
+LAYERS = (
+    *((size, False) for size in (50_000, 8_000, 1_500, 250)),
+    *((size, True) for size in (4_000, 600, 120)),
+)
+
+# A piece is looked up at evenly spaced fixes, each set off by part of a cell to blur cell edges.
+_ALONG = np.linspace(0, 1, 12)
+_OFFSET = 0.6 * np.sqrt((np.arange(12) * 5 % 12 + 0.5) / 12) * np.exp(2.4j * np.arange(12))
+_DOUBT = 0.3  # vessels' worth of "no idea" in every cell
+_WELL_COVERED = 3  # labelled vessels in a cell of the coarsest layer
+_VESSEL_BITS = 20  # what a cell number leaves free, and far more than training samples
+
+
+@dataclass(frozen=True)
+class Layer:
+    """`counts[i, c]` vessels of class `c` were seen in `cells[i]`, which are sorted."""
+
+    cells: Ints
+    counts: NDArray[np.integer[Any]]
+
+    @cached_property
+    def _table(self) -> Table:
+        """Each cell's class shares and density, then a row of zeros for cells that are absent."""
+        counts = self.counts.astype(np.float32)
+        totals = counts.sum(axis=0) + 1
+        weighted = counts * np.sqrt(totals.mean() / totals)
+        table = np.zeros((len(counts) + 1, counts.shape[1] + 1), np.float32)
+        table[:-1, :-1] = weighted / (weighted.sum(axis=1, keepdims=True) + _DOUBT)
+        table[:-1, -1] = np.log1p(counts.sum(axis=1))
+        return table
+
+    def read(self, cells: Ints) -> Table:
+        """For (probes, pieces) cells: (probes, pieces, classes + 1)."""
+        return self._table.take(find(self.cells, cells.T).T, axis=0)
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """One `Layer` for each of `LAYERS`."""
+
+    layers: tuple[Layer, ...]
+
+    def features(self, pieces: Tracks) -> tuple[Table, Table]:
+        """What sails and lies along each piece, and how well it is covered, from 0 to 1."""
+        fixes = pieces.offsets[:-1] + np.rint(_ALONG[:, None] * (pieces.sizes - 1)).astype(np.int64)
+        lon, lat = pieces.lon[fixes], pieces.lat[fixes]
+        east, north = displace(0 * lon, lat, _OFFSET.real[:, None], 0 * lat)[0], _OFFSET.imag
+        columns = []
+        for (size, stopped), layer in zip(LAYERS, self.layers, strict=True):
+            degrees = size / METRES_PER_DEGREE
+            probes = lon + east * degrees, (lat + north[:, None] * degrees).clip(-90, 90)
+            found = layer.read(Cells(size).of(*probes))
+            columns.append(np.sqrt(sum(found) / len(found)))
+            if stopped:  # a piece touches its berth at one end only
+                columns.append(np.sqrt(found.max(axis=0)))
+        density = columns[0][:, -1] ** 2
+        return np.hstack(columns), np.minimum(density / np.log1p(_WELL_COVERED), 1)
+
+    def members(self) -> dict[str, NDArray[Any]]:
+        """Arrays for a model file, laid out so that they compress well."""
+        arrays: dict[str, NDArray[Any]] = {}
+        for index, layer in enumerate(self.layers):
+            narrow = np.min_scalar_type(layer.counts.max(initial=0))
+            arrays[f"atlas/{index}-steps.npy"] = np.diff(layer.cells, prepend=0)
+            arrays[f"atlas/{index}-counts.npy"] = layer.counts.astype(narrow)
+        return arrays
+
+    @classmethod
+    def restore(cls, saved: ModelFile) -> Self:
+        names = (f"atlas/{index}-{{}}.npy" for index in range(len(LAYERS)))
+        pairs = ((saved.array(n.format("steps")), saved.array(n.format("counts"))) for n in names)
+        return cls(tuple(Layer(steps.cumsum(), counts) for steps, counts in pairs))
+
+
+class Sightings:
+    """Which vessel was in which cell, from which atlases of any of the vessels can be drawn."""
+
+    def __init__(self, parts: Sequence[Tracks], labels: Ints, classes: int) -> None:
+        """`labels` has the class of each value of the tracks' `vessel`."""
+        self.labels, self.classes = labels, classes
+        self.layers = []
+        for size, stopped in LAYERS:
+            cell, vessel = _distinct(*np.hstack([_visits(part, size, stopped) for part in parts]))
+            self.layers.append((*np.unique(cell, return_inverse=True), vessel))
+
+    def atlas(self, vessels: Mask) -> Atlas:
+        layers = []
+        for cells, row, vessel in self.layers:
+            slots = (row * self.classes + self.labels[vessel])[vessels[vessel]]
+            counts = np.bincount(slots, minlength=len(cells) * self.classes)
+            layers.append(Layer(cells, counts.reshape(-1, self.classes)))
+        return Atlas(tuple(layers))
+
+
+def _visits(tracks: Tracks, size: float, stopped: bool) -> Ints:
+    fixes = tracks.sog < WINDOWS.min_speed if stopped else tracks.sog >= WINDOWS.min_speed
+    cell = Cells(size).of(tracks.lon[fixes], tracks.lat[fixes])
+    return _distinct(cell, np.repeat(tracks.vessel, tracks.sizes)[fixes])
+
+
+def _distinct(cell: Ints, vessel: Ints) -> Ints:
+    """The pairs as two rows, sorted and without repeats."""
+    pairs = distinct(cell << _VESSEL_BITS | vessel)
+    return np.stack([pairs >> _VESSEL_BITS, pairs & (1 << _VESSEL_BITS) - 1])

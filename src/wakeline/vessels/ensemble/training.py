@@ -1,0 +1,139 @@
+"""Fitting the ensemble. Importing this needs PyTorch.
+
+Each member of a committee leaves out one fold of the vessels. The same training thus gives the
+committee, and for every vessel the opinion of a member that never saw it.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from wakeline.compiled import Floats, Ints
+from wakeline.learning.examples import Examples, Recipe
+from wakeline.learning.export import export_onnx
+from wakeline.learning.inference import OnnxModel
+from wakeline.learning.splits import balanced_weights, vessel_folds
+from wakeline.learning.training import train
+from wakeline.tracks.arrays import Tracks
+from wakeline.vessels.calibration import Evidence
+from wakeline.vessels.ensemble.atlas import Sightings
+from wakeline.vessels.ensemble.lessons import FOLDS, VIEWS, Lessons
+from wakeline.vessels.ensemble.model import KINDS, ROLES, Ensemble, blend
+from wakeline.vessels.ensemble.perceptron import Committee, Perceptron
+
+progress = logging.getLogger("wakeline.progress")
+
+_RECIPE = Recipe("adamw", 4e-3, weight_decay=0.3, schedule="one_cycle", epochs=1, patience=None)
+_STEPS = {"windows": 2400, "stays": 900}  # batches, for an input of `_FULL_SIZE` vessel-days
+_FULL_SIZE = 6000
+# Atlas columns tell single vessels apart, so they are learned by heart unless blurred hard.
+_NOISE, _ATLAS_NOISE = 0.25, 1.0
+_DAYS_PER_PART = 1000
+
+
+def fit_ensemble(
+    days: Tracks, labels: Ints, classes: int, seed: int
+) -> tuple[Ensemble, Evidence, Ints]:
+    """Learn from tracks of a day at most, whose `vessel` is a row of `labels`.
+
+    Also returns the out-of-fold evidence about every vessel, and each vessel's fold.
+    """
+    rows = np.array_split(np.arange(len(days)), len(days) // _DAYS_PER_PART + 1)
+    numbered = replace(days, vessel=np.arange(len(days)))
+    parts = [numbered.take(part) for part in rows]
+    by_vessel = [replace(part, vessel=days.vessel[part.vessel]) for part in parts]
+    sightings = Sightings(by_vessel, labels, classes)
+    folds = vessel_folds(np.arange(len(labels)), labels, FOLDS, seed)
+
+    committees, opinions = {}, []
+    for kind in KINDS:
+        progress.info("Describing %s", kind)
+        lessons = Lessons.of(kind, parts, days.vessel, sightings, folds, seed)
+        steps = round(_STEPS[kind] * np.clip(np.sqrt(len(days) / _FULL_SIZE), 0.02, 1.5))
+        logits = {}
+        for role in ROLES:
+            with _one_thread():
+                committees[kind, role], logits[role] = _fit_committee(
+                    lessons, kind, role, labels, folds, classes, steps, seed
+                )
+        own = lessons.view == 0
+        opinions += [blend(**logits, coverage=lessons.coverage[own]), lessons.vessel[own]]
+    atlas = sightings.atlas(np.ones(len(labels), dtype=bool))
+    return Ensemble(atlas, committees), Evidence(*opinions), folds
+
+
+def _fit_committee(
+    lessons: Lessons,
+    kind: str,
+    role: str,
+    labels: Ints,
+    folds: Ints,
+    classes: int,
+    steps: int,
+    seed: int,
+) -> tuple[OnnxModel, Floats]:
+    """The committee, and out-of-fold logits for the pieces of the first view."""
+    features = lessons.features if role == "home" else lessons.features[:, : lessons.travelling]
+    noise = torch.full((features.shape[1],), _NOISE)
+    noise[lessons.features.shape[1] - lessons.places :] = _ATLAS_NOISE
+    build = partial(Perceptron, *_mean_and_deviation(features), noise, classes)
+
+    # A vessel's hours are much alike, so n of them count as root n.
+    pair = lessons.view * len(labels) + lessons.vessel
+    shares = np.array([getattr(view, role) for view in VIEWS[kind]])[lessons.view]
+    shares = shares / np.sqrt(np.bincount(pair)[pair])
+
+    label, fold_of = labels[lessons.vessel], folds[lessons.vessel]
+    logits = np.zeros((np.count_nonzero(lessons.view == 0), classes))
+    members = []
+    for fold in range(FOLDS):
+        recipe = replace(_RECIPE, seed=seed * FOLDS + fold)
+        rows = np.flatnonzero(fold_of != fold)
+        odds = balanced_weights(label[rows], shares[rows])
+        drawn = np.random.default_rng(recipe.seed).choice(
+            rows, steps * recipe.batch_size, p=odds / odds.sum()
+        )
+        # Examples are row numbers until their batch comes up: a copy of each draw would not fit.
+        trained = train(
+            *(build, Examples((drawn,), label[drawn]), None, recipe),
+            augment=lambda batch, _: (_rows(features, batch[0]).numpy(),),
+            title=f"{kind}, {role}, member {fold + 1} of {FOLDS}",
+        )
+        # Shorter mantissas halve the model file and change no answer that matters.
+        members.append(cast(Perceptron, trained.network))
+        for weights in trained.network.parameters():
+            weights.data = weights.data.bfloat16().float()
+        unseen = np.flatnonzero(fold_of[: len(logits)] == fold)
+        with torch.no_grad():
+            logits[unseen] = trained.network(_rows(features, unseen)).numpy()
+    graph = export_onnx(Committee(members), (np.zeros((2, len(noise)), np.float32),))
+    return OnnxModel(graph), logits
+
+
+def _rows(features: NDArray[np.float16], rows: Ints) -> torch.Tensor:
+    return torch.from_numpy(features[rows]).float()
+
+
+def _mean_and_deviation(features: NDArray[np.float16]) -> tuple[torch.Tensor, torch.Tensor]:
+    """Of each column, in some thousands of rows. A column with no values gets zeros."""
+    values = _rows(features, np.arange(0, len(features), len(features) // 20_000 + 1))
+    mean = values.nanmean(dim=0).nan_to_num()
+    return mean, (values - mean).square().nanmean(dim=0).sqrt().nan_to_num()
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Layers this small gain nothing from threads, and their number would change the weights."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

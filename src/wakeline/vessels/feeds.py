@@ -1,0 +1,63 @@
+"""The same traffic as other feeds would have delivered it, to train and to measure with."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wakeline.compiled import Floats
+from wakeline.tracks.arrays import Tracks, offsets_of
+from wakeline.tracks.motion import fill_motion
+
+_LONGEST_BRIDGE = 900.0  # seconds; publishers do not interpolate across longer silences
+
+
+@dataclass(frozen=True)
+class Feed:
+    """How a provider thins, fills and strips positions. The defaults change nothing."""
+
+    every: float = 0.0  # keep the first fix in each clock interval of so many seconds
+    interpolated: bool = False  # then one fix a minute, on straight lines between real ones
+    jitter: float = 0.0  # interpolated fixes fall up to so many seconds after the minute
+    without: tuple[str, ...] = ()  # of "sog", "cog" and "heading"
+    delay: float = 0.0  # seconds added to the clock, which moves the cuts between windows
+
+    def deliver(self, tracks: Tracks) -> Tracks:
+        tracks = replace(tracks, time=tracks.time + self.delay)
+        if self.every:
+            first = np.diff(tracks.time // self.every, prepend=np.nan) != 0
+            first[tracks.offsets[:-1]] = True
+            tracks = tracks.keep(first)
+        if self.interpolated:
+            tracks = _interpolate(tracks, self.jitter)
+        unknown = np.full(len(tracks.time), np.nan)
+        tracks = replace(tracks, **dict.fromkeys(self.without, unknown))  # type: ignore[arg-type]
+        return fill_motion(tracks) if self.without else tracks
+
+
+def _interpolate(tracks: Tracks, jitter: float) -> Tracks:
+    minute = np.ceil(tracks.time / 60).astype(np.int64)
+    minutes = np.diff(minute, append=0)
+    minutes[np.diff(tracks.time, append=np.inf) > _LONGEST_BRIDGE] = 0
+    minutes[tracks.offsets[1:] - 1] = 0
+    made = offsets_of(minutes)
+    before = np.repeat(np.arange(len(minutes)), minutes)
+    start, end = tracks.time[before], tracks.time[before + 1]
+    time = 60.0 * (minute[before] + np.arange(len(before)) - made[before])
+    # The real fix's time stands in for a random number, so that no seed is needed.
+    time = np.minimum(time + np.floor((start * 0.618 + time * 0.414) % 1 * jitter), end - 0.5)
+    share = (time - start) / (end - start)
+
+    def between(values: Floats, lowest: float | None = None) -> Floats:
+        """With `lowest`, the values are angles from there up, and go the shorter way round."""
+        change = values[before + 1] - values[before]
+        if lowest is None:
+            return values[before] + share * change
+        return (values[before] + share * ((change + 180) % 360 - 180) - lowest) % 360 + lowest
+
+    sizes = np.diff(made[tracks.offsets])
+    return Tracks(
+        *(time, between(tracks.lon, -180), between(tracks.lat), between(tracks.sog)),
+        *(between(tracks.cog, 0), between(tracks.heading, 0), tracks.nav_status[before]),
+        offsets=offsets_of(sizes[sizes > 0]),
+        vessel=tracks.vessel[sizes > 0],
+    )

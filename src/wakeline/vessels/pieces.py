@@ -1,0 +1,36 @@
+"""The pieces of a vessel's track that a model judges: windows under way and stays at rest."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wakeline.tracks.arrays import Tracks
+from wakeline.tracks.cut import WINDOWS, Cutting, cut
+
+_STAYS = Cutting("stays", derive_motion=False, period=3600.0, max_gap=3600.0, min_points=3)
+_STAYS_PER_VESSEL = 6  # further hours at the same berth add nothing
+
+
+def window_cutting(min_points: int | None, base: Cutting) -> Cutting:
+    """`base`, or else windows of at least `min_points`, however seldom the vessel reports."""
+    if min_points is None:
+        return base
+    return replace(base, min_points=min_points, fewest_points=min_points)
+
+
+# The paper's windows, except that a vessel heard seldom needs 15 minutes under way, not 15 fixes.
+ANY_RATE_WINDOWS = replace(WINDOWS, follow_rate=True, fewest_points=2)
+
+
+def stays(tracks: Tracks) -> Tracks:
+    """A few clock hours of each vessel's stopped fixes, which windows leave out."""
+    stopped = tracks.keep(tracks.sog < WINDOWS.min_speed)
+    hours, _ = cut(replace(stopped, cog=np.nan_to_num(stopped.cog)), _STAYS)
+    return spread(hours, _STAYS_PER_VESSEL)
+
+
+def spread(pieces: Tracks, most: int) -> Tracks:
+    """At most so many of each vessel's pieces, evenly spaced. Vessels must be in order."""
+    count = np.bincount(pieces.vessel)[pieces.vessel]
+    rank = np.arange(len(pieces)) - np.searchsorted(pieces.vessel, pieces.vessel)
+    return pieces.take(rank * most // count != (rank - 1) * most // count)
