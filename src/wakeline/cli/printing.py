@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
+from wakeline.atomic import check_writable
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -35,6 +37,11 @@ Output = Annotated[
         help="A .csv, .parquet or .geojson file. Without it, a summary is printed.",
         callback=_table_path,
     ),
+]
+
+
+SavedFile = Annotated[
+    Path, typer.Option("--output", "-o", help="The file to write.", callback=check_writable)
 ]
 
 

@@ -24,9 +24,9 @@ class Labelled:
     @classmethod
     def of(cls, tracks: Tracks, ids: pl.Series, labels: Ints) -> Self:
         """From one part's tracks and their vessels' ids. Tracks with a negative label go."""
-        names = ids.to_list()
+        names = ids.cast(pl.String).to_list()
         lots = _hashes(zip(names, tracks.start.tolist(), strict=True))
-        return cls(replace(tracks, vessel=_hashes(names)), labels, lots).take(labels >= 0)
+        return cls(replace(tracks, vessel=hashed_ids(ids)), labels, lots).take(labels >= 0)
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
@@ -64,6 +64,11 @@ def sample(parts: Iterable[Labelled], most: int, classes: int) -> tuple[Labelled
         if sum(map(len, held)) > 1.25 * most:
             held = [Labelled.concat(held).at_most(most)]
     return Labelled.concat(held).at_most(most), totals
+
+
+def hashed_ids(ids: pl.Series) -> Ints:
+    """A number for each vessel id, the same in every run."""
+    return _hashes(ids.cast(pl.String))
 
 
 def _hashes(keys: Iterable[object]) -> Ints:

@@ -28,6 +28,7 @@ class Cutting:
     max_gap: float = 600.0  # cut where kept fixes are further apart
     min_points: int = 1  # drop pieces with fewer
     follow_rate: bool = False  # loosen `max_gap` and `min_points` for a ship that reports seldom
+    fewest_points: int = 4  # how far `min_points` may be loosened
 
     def __post_init__(self) -> None:
         if self.min_points < 1:
@@ -57,7 +58,6 @@ _NO_MOTION, _THINNED, _STOPPED, _TOO_FAST, _TOO_FAR, _TOO_SHORT = range(len(_FAT
 
 _SLOWEST_RATE = 3600.0  # fixes further apart than this say nothing about the way between them
 _MISSED_REPORTS = 3.5
-_FEWEST_POINTS = 4
 
 
 def cut(tracks: Tracks, cutting: Cutting) -> tuple[Tracks, Counter[str]]:
@@ -102,10 +102,11 @@ def _limits(tracks: Tracks, cutting: Cutting) -> tuple[Floats, Ints]:
         return max_gap, min_points
     interval = reporting_interval(tracks, cutting.min_speed)
     # `min_points` is meant at one fix a minute: ask for as much time, not as many fixes.
-    scaled = np.ceil(cutting.min_points * 60 / np.maximum(interval, 60)).astype(np.int64)
+    minutes = np.maximum((interval + 15) // 60, 1)
+    scaled = np.ceil(cutting.min_points / minutes).astype(np.int64)
     return (
         np.maximum(max_gap, _MISSED_REPORTS * interval),
-        np.minimum(min_points, np.maximum(scaled, _FEWEST_POINTS)),
+        np.minimum(min_points, np.maximum(scaled, cutting.fewest_points)),
     )
 
 

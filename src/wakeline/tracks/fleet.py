@@ -28,13 +28,13 @@ class Fleet:
         return pieces
 
     def clip(self, area: Area | None) -> Self:
-        """Only the positions in the area."""
+        """Only the positions in the area. Jumps stay, as they often lead out of it."""
         if area is None:
             return self
-        tracks, jumps = (t.keep(area.contains(t.lon, t.lat)) for t in (self.tracks, self.jumps))
+        tracks = self.tracks.keep(area.contains(self.tracks.lon, self.tracks.lat))
         outside = {REASONS[Fate.OUTSIDE_AREA]: len(self.tracks.time) - len(tracks.time)}
         self.steps["in the map's area"] = Step(len(tracks.time), +Counter(outside))
-        return replace(self, tracks=tracks, jumps=jumps)
+        return replace(self, tracks=tracks)
 
     def ids(self, tracks: Tracks) -> pl.Series:
         """The `mmsi` of each track."""

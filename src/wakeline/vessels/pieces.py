@@ -6,6 +6,7 @@ import numpy as np
 
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import WINDOWS, Cutting, cut
+from wakeline.vessels.feeds import Feed
 
 _STAYS = Cutting("stays", derive_motion=False, period=3600.0, max_gap=3600.0, min_points=3)
 _STAYS_PER_VESSEL = 6  # further hours at the same berth add nothing
@@ -20,6 +21,15 @@ def window_cutting(min_points: int | None, base: Cutting) -> Cutting:
 
 # The paper's windows, except that a vessel heard seldom needs 15 minutes under way, not 15 fixes.
 ANY_RATE_WINDOWS = replace(WINDOWS, follow_rate=True, fewest_points=2)
+
+
+def days(tracks: Tracks) -> Tracks:
+    """UTC days with one fix a minute at most, stopped ones included: what training samples."""
+    thinned = Feed(every=60).deliver(tracks.keep(~np.isnan(tracks.sog)))
+    starts = np.diff(thinned.time // 86_400, prepend=np.nan) != 0
+    starts[thinned.offsets[:-1]] = True
+    offsets = np.append(np.flatnonzero(starts), len(starts))
+    return replace(thinned, offsets=offsets, vessel=thinned.vessel[thinned.track_of_point[starts]])
 
 
 def stays(tracks: Tracks) -> Tracks:

@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Ints
+from wakeline.learning.checkpoints import fingerprint, load_checkpoint, save_checkpoint
 from wakeline.learning.examples import Examples, Recipe
 from wakeline.learning.export import export_onnx
 from wakeline.learning.inference import OnnxModel
@@ -39,11 +41,12 @@ _DAYS_PER_PART = 1000
 
 
 def fit_ensemble(
-    days: Tracks, labels: Ints, classes: int, seed: int
+    days: Tracks, labels: Ints, classes: int, seed: int, checkpoint: Path | None = None
 ) -> tuple[Ensemble, Evidence, Ints]:
     """Learn from tracks of a day at most, whose `vessel` is a row of `labels`.
 
-    Also returns the out-of-fold evidence about every vessel, and each vessel's fold.
+    Also returns the out-of-fold evidence about every vessel, and each vessel's fold. With a
+    `checkpoint`, each finished committee is kept there, and the same call carries on from it.
     """
     rows = np.array_split(np.arange(len(days)), len(days) // _DAYS_PER_PART + 1)
     numbered = replace(days, vessel=np.arange(len(days)))
@@ -52,6 +55,8 @@ def fit_ensemble(
     sightings = Sightings(by_vessel, labels, classes)
     folds = vessel_folds(np.arange(len(labels)), labels, FOLDS, seed)
 
+    run = fingerprint(days.time, days.lon, days.lat, days.sog, days.vessel, labels, seed)
+    done = (checkpoint and load_checkpoint(checkpoint, run)) or {}
     committees, opinions = {}, []
     for kind in KINDS:
         progress.info("Describing %s", kind)
@@ -59,12 +64,18 @@ def fit_ensemble(
         steps = round(_STEPS[kind] * np.clip(np.sqrt(len(days) / _FULL_SIZE), 0.02, 1.5))
         logits = {}
         for role in ROLES:
-            with _one_thread():
-                committees[kind, role], logits[role] = _fit_committee(
-                    lessons, kind, role, labels, folds, classes, steps, seed
-                )
+            if (name := f"{kind}-{role}") not in done:
+                with _one_thread():
+                    done[name] = _fit_committee(
+                        lessons, kind, role, labels, folds, classes, steps, seed
+                    )
+                if checkpoint:
+                    save_checkpoint(checkpoint, run, done)
+            committees[kind, role], logits[role] = OnnxModel(done[name][0]), done[name][1].numpy()
         own = lessons.view == 0
         opinions += [blend(**logits, coverage=lessons.coverage[own]), lessons.vessel[own]]
+    if checkpoint:
+        checkpoint.unlink()
     atlas = sightings.atlas(np.ones(len(labels), dtype=bool))
     return Ensemble(atlas, committees), Evidence(*opinions), folds
 
@@ -78,8 +89,8 @@ def _fit_committee(
     classes: int,
     steps: int,
     seed: int,
-) -> tuple[OnnxModel, Floats]:
-    """The committee, and out-of-fold logits for the pieces of the first view."""
+) -> tuple[bytes, torch.Tensor]:
+    """The committee's graph, and out-of-fold logits for the pieces of the first view."""
     features = lessons.features if role == "home" else lessons.features[:, : lessons.travelling]
     noise = torch.full((features.shape[1],), _NOISE)
     noise[lessons.features.shape[1] - lessons.places :] = _ATLAS_NOISE
@@ -114,7 +125,7 @@ def _fit_committee(
         with torch.no_grad():
             logits[unseen] = trained.network(_rows(features, unseen)).numpy()
     graph = export_onnx(Committee(members), (np.zeros((2, len(noise)), np.float32),))
-    return OnnxModel(graph), logits
+    return graph, torch.from_numpy(logits)
 
 
 def _rows(features: NDArray[np.float16], rows: Ints) -> torch.Tensor:

@@ -68,6 +68,7 @@ class WindowNetwork:
         classes: int,
         validation: Mask,
         checkpoint: Path | None = None,
+        seed: int = 0,
     ) -> Self:
         """Learn ``labels`` below ``classes``, weighting every class equally.
 
@@ -79,7 +80,7 @@ class WindowNetwork:
         from wakeline.learning.export import export_onnx
         from wakeline.learning.training import train
 
-        self.recipe_ = self.recipe or self._default_recipe(len(windows))
+        self.recipe_ = self.recipe or replace(self._default_recipe(len(windows)), seed=seed)
         self.scaling_ = Scaling.of(windows.take(~validation), motion=not self.as_published)
         examples = Examples(self.scaling_.inputs(windows), labels, padded=True)
         trained = train(

@@ -1,0 +1,54 @@
+"""`wakeline classify`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from wakeline.cli.inputs import reads_positions
+from wakeline.cli.printing import Output, console, deliver, show_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from wakeline.tracks.traffic import Traffic
+
+ModelPath = Annotated[
+    Path | None, Option(help="A file from `wakeline train`. Default: the shipped model.")
+]
+MinPoints = Annotated[
+    int | None, Option(min=1, help="The fewest points in a window. Default: 15 minutes' worth.")
+]
+
+
+@reads_positions
+def command(
+    traffic: "Traffic",
+    output: Output = None,
+    model: ModelPath = None,
+    per: Annotated[Literal["vessel", "window"], Option(help="What a row is.")] = "vessel",
+    min_points: MinPoints = None,
+) -> None:
+    """Tell each ship's type from how it moves."""
+    import polars as pl
+
+    from wakeline.vessels.classifier import VesselClassifier
+
+    parts = VesselClassifier.load(model).predict_parts(traffic, per, min_points)
+    if output is not None:
+        deliver(parts, output)
+    elif per == "window":
+        deliver((part.select(pl.exclude("^p_.*$")) for part in parts), None)
+    else:
+        show_types(pl.concat(parts))
+
+
+def show_types(vessels: "pl.DataFrame", rows: int = 20) -> None:
+    """Mismatches first, then the vessels that were watched longest."""
+    ranked = vessels.sort("mismatch", "windows", "confidence", descending=True, maintain_order=True)
+    columns = "mmsi", "name", "declared_type", "predicted_type", "confidence", "mismatch"
+    show_table(ranked.select(columns), "Vessel types", rows)
+    console.print(
+        f"{vessels['predicted_type'].count():,} of {len(vessels):,} vessels moved enough to judge. "
+        f"Declared types that the movement contradicts: {vessels['mismatch'].sum():,}."
+    )

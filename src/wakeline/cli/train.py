@@ -1,0 +1,41 @@
+"""`wakeline train`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from wakeline.cli.classify import MinPoints
+from wakeline.cli.evaluate import Classes, LabelsPath, show_evaluation
+from wakeline.cli.inputs import reads_positions
+from wakeline.cli.printing import SavedFile, console, say
+
+if TYPE_CHECKING:
+    from wakeline.tracks.traffic import Traffic
+
+
+@reads_positions
+def command(
+    traffic: "Traffic",
+    output: SavedFile,
+    network: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="In place of the default model: resnet1d-attlstm, scheme-1 to scheme-7, "
+            "fishnet, pgru or cnn-lstm.",
+        ),
+    ] = None,
+    labels: LabelsPath = None,
+    classes: Classes = None,
+    min_points: MinPoints = None,
+    seed: Annotated[int, Option(min=0, help="Seed of the split and the weights.")] = 0,
+) -> None:
+    """Train a vessel-type model on your data. Run it again to resume."""
+    from wakeline.vessels.classifier import VesselClassifier
+
+    classifier = VesselClassifier(network, classes=classes, min_points=min_points, seed=seed)
+    classifier.fit(traffic, labels, checkpoint=output.with_name(f"{output.name}.checkpoint"))
+    classifier.save(output)
+    say(f"Wrote {output}")
+    show_evaluation(classifier.scores_)
+    console.print("Each of these vessels was judged by a model that had not seen it.")

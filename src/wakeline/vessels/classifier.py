@@ -1,0 +1,158 @@
+"""The vessel-type classifier: fit, predict, evaluate, save and load."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Literal, Self, Unpack
+
+import numpy as np
+import polars as pl
+
+from wakeline.ais.ship_types import CLASSES
+from wakeline.errors import WakelineError
+from wakeline.learning.sampling import hashed_ids
+from wakeline.tracks.cut import Cutting
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.traffic import Reading, Source, Traffic, opened
+from wakeline.vessels import tables
+from wakeline.vessels.evaluation import Evaluation, Verdicts
+from wakeline.vessels.labels import Labels, LabelSource, chosen_classes
+from wakeline.vessels.model import TypeModel, shipped_model
+from wakeline.vessels.networks import Scheme, check_network
+from wakeline.vessels.networks.model import WindowNetwork
+from wakeline.vessels.pieces import window_cutting
+from wakeline.vessels.training import train_model
+
+Unit = Literal["vessel", "window"]
+_TABLES = {"vessel": tables.per_vessel, "window": tables.per_window}
+
+
+class VesselClassifier:
+    """Tells a ship's type from how it moves.
+
+    By default it trains the same model as the shipped one. `network` names one of the paper's
+    networks instead, or gives the sizes of one. `classes` limits the labels that are learned.
+    After `fit` or `load` it has `classes_`, and `scores_` on vessels that training left out.
+    """
+
+    def __init__(
+        self,
+        network: str | Scheme | None = None,
+        *,
+        classes: Sequence[str] | None = None,
+        min_points: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.network = network
+        self.classes = classes
+        self.min_points = min_points
+        self.seed = seed
+        self._fitted: TypeModel | None = None
+
+    def fit(
+        self,
+        source: Source,
+        labels: LabelSource | None = None,
+        *,
+        checkpoint: str | os.PathLike[str] | None = None,
+        **reading: Unpack[Reading],
+    ) -> Self:
+        """Learn the declared types, or `labels`: a file or frame of `mmsi, label`, or a mapping.
+
+        With a `checkpoint` path, the same call carries on after an interruption.
+        """
+        if self.network is not None:
+            check_network(self.network)
+        truth = Labels(labels)
+        classes = chosen_classes(self.classes, sorted({*truth.own.values()}) if truth.own else CLASSES)
+        with opened(source, **reading) as traffic:
+            self._fitted = train_model(
+                *(traffic, truth, classes),
+                None if self.network is None else WindowNetwork(self.network),
+                every_class=self.classes is not None,
+                min_points=self.min_points,
+                seed=self.seed,
+                checkpoint=None if checkpoint is None else Path(checkpoint),
+            )
+        return self
+
+    def predict(
+        self,
+        source: Source,
+        per: Unit = "vessel",
+        *,
+        min_points: int | None = None,
+        **reading: Unpack[Reading],
+    ) -> pl.DataFrame:
+        """One row for every vessel, or for every window."""
+        with opened(source, **reading) as traffic:
+            return pl.concat(self.predict_parts(traffic, per, min_points))
+
+    def predict_parts(
+        self, traffic: Traffic, per: Unit = "vessel", min_points: int | None = None
+    ) -> Iterator[pl.DataFrame]:
+        """The same table in pieces, for one that need not be held whole."""
+        if per not in _TABLES:
+            raise WakelineError(f"--per must be vessel or window, not '{per}'.")
+        cutting = window_cutting(min_points, self.model.cutting)
+        return traffic.map(partial(_TABLES[per], self.model, cutting))
+
+    def evaluate(
+        self,
+        source: Source,
+        labels: LabelSource | None = None,
+        *,
+        classes: Sequence[str] | None = None,
+        min_points: int | None = None,
+        **reading: Unpack[Reading],
+    ) -> Evaluation:
+        """Compare with the declared types or `labels`. `classes` scores those against each other."""
+        model, names = self.model, chosen_classes(classes, self.classes_)
+        cutting = window_cutting(min_points, model.cutting)
+        judge = partial(_judge, model, cutting, Labels(labels), names)
+        with opened(source, **reading) as traffic:
+            parts, known = zip(*traffic.map(judge), strict=True)
+        if not any(len(part.truth) for part in parts):
+            raise WakelineError(
+                f"No vessel under way is labelled {', '.join(names)}; "
+                "give data with declared types, or --labels."
+            )
+        return Evaluation.of(parts, names, [model.classes.index(n) for n in names], sum(known))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        self.model.save(path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | None = None) -> Self:
+        """A saved model; by default the one shipped with Wakeline."""
+        model = shipped_model() if path is None else TypeModel.load(path)
+        network = model.judge.network if isinstance(model.judge, WindowNetwork) else None
+        classifier = cls(network, seed=model.record["seed"])
+        classifier._fitted = model
+        return classifier
+
+    @property
+    def model(self) -> TypeModel:
+        if self._fitted is None:
+            raise WakelineError("This classifier is not trained; call fit, or use load.")
+        return self._fitted
+
+    @property
+    def classes_(self) -> tuple[str, ...]:
+        return self.model.classes
+
+    @property
+    def scores_(self) -> Evaluation:
+        return Evaluation.from_json(self.model.record["scores"])
+
+
+def _judge(
+    model: TypeModel, cutting: Cutting, labels: Labels, classes: Sequence[str], fleet: Fleet
+) -> tuple[Verdicts, int]:
+    """The verdicts on the labelled vessels, and how many of those the model was trained on."""
+    truth = labels.numbered(fleet.vessels, classes)
+    windows = fleet.cut(cutting)
+    evidence = model.evidence(fleet.tracks, windows.take(truth[windows.vessel] >= 0))
+    known = np.isin(hashed_ids(fleet.vessels["mmsi"].gather(evidence.vessels)), model.trained_on)
+    return Verdicts.of(evidence, model.calibration, truth, truth >= 0), int(known.sum())

@@ -1,0 +1,45 @@
+"""Which class each vessel belongs to: the one it declares, or the user's own."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from wakeline.ais.label_file import read_labels
+from wakeline.compiled import Ints
+from wakeline.errors import WakelineError
+
+LabelSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Mapping[Any, str]
+
+
+class Labels:
+    """The labels in a file, frame or mapping; without one, the declared types."""
+
+    def __init__(self, source: LabelSource | None = None) -> None:
+        self.own = None if source is None else read_labels(source)
+
+    def of(self, vessels: pl.DataFrame) -> pl.Series:
+        """Each vessel's label, or null."""
+        if self.own is None:
+            return vessels["declared_type"].cast(pl.String)
+        ids = vessels["mmsi"].cast(pl.String)
+        return pl.Series([self.own.get(name) for name in ids], dtype=pl.String)
+
+    def numbered(self, vessels: pl.DataFrame, classes: Sequence[str]) -> Ints:
+        """Each vessel's place in `classes`, or -1."""
+        places = {name: place for place, name in enumerate(classes)}
+        return np.array([places.get(label, -1) for label in self.of(vessels)], np.int64)
+
+
+def chosen_classes(wanted: Iterable[str] | str | None, known: Sequence[str]) -> tuple[str, ...]:
+    """The `known` classes that are wanted, as a list or with commas; by default all."""
+    if wanted is None:
+        return tuple(known)
+    names = {name.strip() for name in (wanted.split(",") if isinstance(wanted, str) else wanted)}
+    if unknown := names - {*known, ""}:
+        raise WakelineError(f"There is no class '{min(unknown)}'; choose from {', '.join(known)}.")
+    if len(names - {""}) < 2:
+        raise WakelineError(f"Name at least two classes, from {', '.join(known)}.")
+    return tuple(name for name in known if name in names)
