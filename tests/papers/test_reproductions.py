@@ -3,8 +3,8 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 import pytest
-from torch import nn
 from builders import NOON, sail
+from torch import nn
 
 from wakeline import WakelineError, learn_routes
 from wakeline.papers import published, vessel_types, waterways

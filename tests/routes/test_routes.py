@@ -106,7 +106,7 @@ def test_a_route_is_described_truly(route_map):
         assert furthest_from(corners, route) < 0.15
         assert route.length_m == pytest.approx(1000 * shapely.LineString(corners).length, rel=0.06)
     west = route_map.table().row(2, named=True)
-    assert west["route"] == "W-55.02N-10.16E"
+    assert west["route"] in ("W-55.02N-10.15E", "W-55.02N-10.16E")  # its middle is at 10.155
     assert (west["trips"], west["vessels"]) == (18, 18)
     assert west["speed"] == pytest.approx(12, abs=0.1)
     assert 2 * 150 < west["width_m"] < 8 * 150

@@ -49,5 +49,7 @@ def _rows(table: Table) -> Iterator[tuple[Any, ...]]:
     for load in table.chunks(columns, ()):
         chunk = load()
         if chunk.skipped:
-            raise WakelineError(f"{table.name} has bad rows ({by_reason(chunk.skipped)}); fix them.")
+            raise WakelineError(
+                f"{table.name} has bad rows ({by_reason(chunk.skipped)}); fix them."
+            )
         yield from chunk.frame[columns].cast(pl.String).iter_rows()

@@ -24,7 +24,8 @@ def _map_path(path: Path | None) -> Path | None:
 def learn(
     traffic: "Traffic",
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The route map to write.", callback=_map_path)
+        Path | None,
+        typer.Option("--output", "-o", help="The route map to write.", callback=_map_path),
     ] = None,
     drawn: Annotated[
         Path | None,

@@ -65,7 +65,9 @@ class VesselClassifier:
         if self.network is not None:
             check_network(self.network)
         truth = Labels(labels)
-        classes = chosen_classes(self.classes, sorted({*truth.own.values()}) if truth.own else CLASSES)
+        classes = chosen_classes(
+            self.classes, sorted({*truth.own.values()}) if truth.own else CLASSES
+        )
         with opened(source, **reading) as traffic:
             self._fitted = train_model(
                 *(traffic, truth, classes),

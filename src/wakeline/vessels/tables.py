@@ -55,7 +55,9 @@ def per_vessel(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame
     )
 
 
-def _predictions(chances: Floats, classes: tuple[str, ...]) -> tuple[list[pl.Series], list[pl.Series]]:
+def _predictions(
+    chances: Floats, classes: tuple[str, ...]
+) -> tuple[list[pl.Series], list[pl.Series]]:
     """The type with its confidence, and the `p_` columns. A row of NaN gives nulls."""
     best = chances.max(axis=1)
     choice = np.where(np.isnan(best), len(classes), chances.argmax(axis=1))
