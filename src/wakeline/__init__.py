@@ -4,8 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wakeline import sample
     from wakeline.anomalies.api import find_anomalies
     from wakeline.errors import WakelineError
+    from wakeline.report import figures
+    from wakeline.report.api import write_report
     from wakeline.routes.api import assign_routes, learn_routes
     from wakeline.routes.route_map import RouteMap
     from wakeline.routes.waterways.classifier import WaterwayClassifier
@@ -24,9 +27,12 @@ __all__ = [
     "clean",
     "cut_tracks",
     "evaluate",
+    "figures",
     "find_anomalies",
     "learn_routes",
     "read",
+    "sample",
+    "write_report",
 ]
 
 # Names load on first use, so that `wakeline --help` imports neither Polars nor Numba.
@@ -43,10 +49,14 @@ _HOMES = {
     "find_anomalies": "anomalies.api",
     "learn_routes": "routes.api",
     "read": "tracks.traffic",
+    "write_report": "report.api",
 }
+_MODULES = {"figures": "report.figures", "sample": "sample"}
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"wakeline.{_MODULES[name]}")
     if name not in _HOMES:
         raise AttributeError(f"module 'wakeline' has no attribute {name!r}")
     return getattr(import_module(f"wakeline.{_HOMES[name]}"), name)

@@ -88,7 +88,7 @@ class Reader:
         if odd := len(self.register.odd_numbers):
             example = min(self.register.odd_numbers)
             self._tally.note(
-                f"Kept {odd:,} with an MMSI outside the ships' range, such as {example}."
+                f"Vessels kept though their MMSI is not a ship's, such as {example}: {odd:,}."
             )
 
     def _convert(self, job: _Job) -> tuple[Table, Layout, Batch]:

@@ -3,13 +3,12 @@
 import logging
 import signal
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
+from wakeline.cli import anomalies, classify, clean, demo, evaluate, fetch, report, reproduce, routes, routes_train, tracks, train
 from wakeline.cli.printing import StderrHandler, say
 from wakeline.errors import WakelineError
 
@@ -68,30 +67,13 @@ def _wakeline(
     """Ship types, routes and anomalies from raw AIS positions. Start with `wakeline demo`."""
 
 
-for group, name, module, function in (
-    *(
-        (app, n, n, "command")
-        for n in [
-            "demo",
-            "fetch",
-            "clean",
-            "tracks",
-            "classify",
-            "train",
-            "evaluate",
-            "anomalies",
-            "report",
-        ]
-    ),
-    *((routes_app, n, "routes", n) for n in ("learn", "export", "assign")),
-    (routes_app, "train", "routes_train", "command"),
-    (reproduce_app, "vessel-types", "reproduce", "vessel_types"),
-    (reproduce_app, "waterways", "reproduce", "waterways"),
-):
-    if find_spec(f"wakeline.cli.{module}") and hasattr(
-        found := import_module(f"wakeline.cli.{module}"), function
-    ):
-        group.command(name)(getattr(found, function))
+for module in (demo, fetch, clean, tracks, classify, train, evaluate, anomalies, report):
+    app.command(module.__name__.rpartition(".")[2])(module.command)
+for function in (routes.learn, routes.export, routes.assign):
+    routes_app.command()(function)
+routes_app.command("train")(routes_train.command)
+for function in (reproduce.vessel_types, reproduce.waterways):
+    reproduce_app.command()(function)
 app.add_typer(routes_app, name="routes")
 app.add_typer(reproduce_app, name="reproduce")
 

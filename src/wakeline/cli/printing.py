@@ -12,6 +12,7 @@ import typer
 from rich.console import Console
 
 from wakeline.atomic import check_writable
+from wakeline.errors import WakelineError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,6 +43,17 @@ Output = Annotated[
 
 SavedFile = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write.", callback=check_writable)
+]
+
+
+def _page_path(path: Path) -> Path:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise WakelineError(f"The report is a web page; end {path} in .html.")
+    return check_writable(path)
+
+
+PagePath = Annotated[
+    Path, typer.Option("--output", "-o", help="The page to write.", callback=_page_path)
 ]
 
 
@@ -85,11 +97,13 @@ def show_table(
     if sys.stderr.isatty():
         print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
     narrowest = sum((column.min_width or 0) + 1 for column in table.columns) + 1
-    Console(markup=False, emoji=False, highlight=False, width=max(console.width, narrowest)).print(
-        table
-    )
+    wide = Console(markup=False, emoji=False, highlight=False, width=max(console.width, narrowest))
+    with wide.capture() as capture:
+        wide.print(table)
+    print(*filter(None, map(str.rstrip, capture.get().splitlines())), sep="\n")
     if (more := (len(frame) if total is None else total) - len(shown)) > 0:
         console.print(f"... and {more:,} more rows; write them all with -o FILE.")
+    print()
 
 
 def deliver(

@@ -24,26 +24,24 @@ _SCHEMA = pl.Schema(
 # The bits up to the last field that is used. pyais decodes shorter messages into nonsense.
 _BITS = {1: 137, 2: 137, 3: 137, 5: 258, 18: 133, 19: 289, 24: 150, 27: 94}
 _NOT_SHIPS = (4, 9, 11, 21)
-_UNTIMED_AT_MOST = 10_000
 
 
 def nmea_table(file: File) -> Table:
     def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
-        assembler, rows, timed = Assembler(), 0, False
+        assembler, rows, timed = Assembler(), 0, 0
         for block in file.blocks():
             decoded = (
                 _row(message, assembler) for message in assembler.messages(block.splitlines())
             )
             frame = pl.DataFrame(list(filter(None, decoded)), _SCHEMA, orient="row")
-            rows, timed = rows + len(frame), timed or frame["time"].count() > 0
-            if not timed and rows > _UNTIMED_AT_MOST:
-                break
+            rows, timed = rows + len(frame), timed + frame["time"].count()
+            if 2 * timed < rows:
+                raise WakelineError(
+                    f"{file.name}: {rows - timed:,} of the first {rows:,} messages have no time. "
+                    "Time stamps are needed, as AIS carries no date; log them with tag blocks "
+                    "(\\c:) or an epoch after each sentence."
+                )
             yield partial(Chunk, frame.select(columns), assembler.take_skipped())
-        if rows and not timed:
-            raise WakelineError(
-                f"{file.name} has no time stamps, which are needed because AIS messages carry no "
-                "date; log them with tag blocks (\\c:) or an epoch after each sentence."
-            )
         assembler.finish()
         yield partial(Chunk, _SCHEMA.to_frame().select(columns), assembler.take_skipped())
 

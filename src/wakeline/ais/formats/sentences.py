@@ -20,6 +20,7 @@ _DATE = re.compile(
     rb"\d{1,4}[-/.]?\d\d?[-/.]?\d{2,4}[ T_]\d\d?:?\d\d:?\d\d(?:[.,]\d+)?(?:Z|[+-][\d:]+)?"
 )
 _STATION = re.compile(rb",([rb][^,]+)")
+_GROUP = re.compile(rb"^g:[^,]*,?")
 _PATIENCE = 200  # lines that a message's next part may be waited for
 
 
@@ -72,7 +73,9 @@ class Assembler:
             return self.skip(MALFORMED)
         for block in filter(None, found["tags"].split(b"\\")):
             fields, star, stated = block.partition(b"*")
-            if star and stated.upper().zfill(2) != b"%02X" % checksum(fields):
+            # Norway's logger adds the group field after it has summed the others.
+            sums = (b"%02X" % checksum(text) for text in (fields, _GROUP.sub(b"", fields)))
+            if star and stated.upper().zfill(2) not in sums:
                 return self.skip(BAD_CHECKSUM)
             tags.update(field.partition(b":")[::2] for field in fields.split(b","))
         body = found["body"]
@@ -93,7 +96,7 @@ class Assembler:
     def _join(
         self, sentence: re.Match[bytes], tags: dict[bytes, bytes], prefix: bytes, suffix: bytes
     ) -> Message | None:
-        total, number, sequence, channel, payload, fill = sentence.groups()
+        total, number, payload, fill = sentence.group(1, 2, 5, 6)
         part = Message(payload, int(fill), _time(tags, prefix, suffix), line=self._line)
         if total == b"1":
             return part

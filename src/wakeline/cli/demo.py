@@ -1,0 +1,22 @@
+"""`wakeline demo`"""
+
+from pathlib import Path
+
+from wakeline import sample
+from wakeline.cli.classify import show_types
+from wakeline.cli.printing import PagePath, console, say, show_table
+
+
+def command(output: PagePath = Path("wakeline-demo.html")) -> None:
+    """Show everything on real traffic in New York Harbor, offline."""
+    from wakeline.report.api import write_report
+
+    answers = write_report(
+        [sample.hour, sample.week], output, title="New York Harbor", credit=sample.CREDIT
+    )
+    console.print(f"{sample.CREDIT}\n")
+    show_types(answers.vessels.drop_nulls("declared_type"), rows=15)
+    show_table(answers.routes["route", "trips", "vessels", "length_m", "speed"], "Routes", 5)
+    flagged = answers.voyages.filter("flagged")
+    show_table(flagged["mmsi", "score", "reason", "explanation"], "Anomalies", 5)
+    say(f"Wrote {output}; open it in a browser.")
