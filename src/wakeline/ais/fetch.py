@@ -71,7 +71,9 @@ def fetch(
     if last < first:
         raise WakelineError(f"The last day, {last}, is before the first; swap them.")
     if first < archive.since:
-        raise WakelineError(f"{archive.title} has daily files from {archive.since} on; start there.")
+        raise WakelineError(
+            f"{archive.title} has daily files from {archive.since} on; start there."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     paths, missing = [], []
     plain = {"Accept-Encoding": "identity"}  # byte ranges must count the bytes that are saved
@@ -156,6 +158,8 @@ def _finish(part: Path, path: Path, magic: bytes, url: str) -> None:
         genuine = file.read(len(magic)) == magic
     if not genuine:
         part.unlink()
-        raise WakelineError(f"{url} is not an AIS archive; a proxy or login page may be in the way.")
+        raise WakelineError(
+            f"{url} is not an AIS archive; a proxy or login page may be in the way."
+        )
     part.replace(path)
     log.info("Wrote %s", path)

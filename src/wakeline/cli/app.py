@@ -8,7 +8,20 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from wakeline.cli import anomalies, classify, clean, demo, evaluate, fetch, report, reproduce, routes, routes_train, tracks, train
+from wakeline.cli import (
+    anomalies,
+    classify,
+    clean,
+    demo,
+    evaluate,
+    fetch,
+    report,
+    reproduce,
+    routes,
+    routes_train,
+    tracks,
+    train,
+)
 from wakeline.cli.printing import StderrHandler, say
 from wakeline.errors import WakelineError
 

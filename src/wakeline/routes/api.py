@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
@@ -43,18 +43,29 @@ class TooLittleTraffic(WakelineError):
 
 
 def learn_routes(
-    source: Source, *, drawn: str | os.PathLike[str] | None = None, **reading: Unpack[Reading]
+    source: Source,
+    *,
+    drawn: str | os.PathLike[str] | None = None,
+    within: Sequence[Area] = (),
+    **reading: Unpack[Reading],
 ) -> RouteMap:
     """The routes that the traffic keeps to, and what is normal in their area. Nothing is tuned.
 
     With `drawn`, a GeoJSON file such as an edited `RouteMap.export`, the routes are its lines,
-    and only their speeds, counts and missing corridors are learned.
+    and only their speeds, counts and missing corridors are learned. With `within`, routes are
+    sought in each of these areas and nowhere else.
     """
     lines = None if drawn is None else geojson.read(drawn)
     with opened(source, **reading) as traffic:
         trips, total, cells = _sample_trips(traffic)
         if lines is None:
-            routes = _discovered(trips, total)
+            routes = [route for some in _by_area(trips, within) for route in _discovered(some)]
+            if not routes:
+                raise TooLittleTraffic(
+                    f"Too little traffic to learn routes: a route needs {FEWEST_TRIPS} or more "
+                    f"trips along the same water, and the data has {total:,} in all; give more "
+                    "days or a busier area."
+                )
         else:
             routes = _as_drawn(lines, trips)
             cells |= set().union(*(covered_cells(*route.corridor()) for route in routes))
@@ -126,7 +137,16 @@ def _trips_and_cells(fleet: Fleet) -> tuple[Labelled, set[int]]:
     return labelled, covered_cells(fleet.tracks.lon, fleet.tracks.lat)
 
 
-def _discovered(trips: Tracks, total: int) -> list[Route]:
+def _by_area(trips: Tracks, areas: Sequence[Area]) -> list[Tracks]:
+    """Each trip goes to the first area that holds its middle. Without areas, all are together."""
+    if not areas:
+        return [trips]
+    middle = trips.offsets[:-1] + trips.sizes // 2
+    inside = np.array([area.contains(trips.lon[middle], trips.lat[middle]) for area in areas])
+    return [trips.take(first) for first in inside & (inside.cumsum(axis=0) == 1)]
+
+
+def _discovered(trips: Tracks) -> list[Route]:
     paths = Paths.of(trips)
     grown = discover(paths)
     while True:
@@ -135,14 +155,8 @@ def _discovered(trips: Tracks, total: int) -> list[Route]:
         # A route can lose its trips to one that was found later and fits them better.
         used = [route.trips >= FEWEST_TRIPS for route in routes]
         if all(used):
-            break
+            return routes
         grown = [each for each, keep in zip(grown, used, strict=True) if keep]
-    if not routes:
-        raise TooLittleTraffic(
-            f"Too little traffic to learn routes: a route needs {FEWEST_TRIPS} or more trips along "
-            f"the same water, and the data has {total:,} in all; give more days or a busier area."
-        )
-    return routes
 
 
 def _as_drawn(lines: list[geojson.Drawn], trips: Tracks) -> list[Route]:

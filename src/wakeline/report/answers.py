@@ -1,0 +1,116 @@
+"""The three answers about some traffic, and what they amount to in words."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import polars as pl
+
+from wakeline.ais.tally import Tally
+from wakeline.anomalies.api import find_anomalies
+from wakeline.errors import WakelineError
+from wakeline.geo.area import Area
+from wakeline.routes.api import TooLittleTraffic, assign_routes, learn_routes
+from wakeline.routes.busy_areas import busy_areas
+from wakeline.routes.extent import covered_cells, enclosing
+from wakeline.routes.route_map import RouteMap
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.traffic import Traffic
+from wakeline.vessels.classifier import VesselClassifier
+
+
+@dataclass(frozen=True)
+class Answers:
+    """`vessels`, `trips` and `voyages` are the tables of classifying, assigning and scoring."""
+
+    vessels: pl.DataFrame
+    route_map: RouteMap
+    trips: pl.DataFrame
+    voyages: pl.DataFrame
+    extent: Area
+    busy_areas: list[Area]
+    about_routes: str  # why there are none, or only some
+    tally: Tally
+
+    @classmethod
+    def of(cls, traffic: Traffic, classifier: VesselClassifier, given: RouteMap | None) -> Self:
+        vessels = classifier.predict(traffic)
+        extent, areas, about = extent_of(traffic), busy_areas(traffic), ""
+        route_map = RouteMap(extent)
+        trips = vessels.clear().select("mmsi", start="first_seen", end="last_seen", route="name")
+        if given is not None and not sum(traffic.map(partial(_positions_in, given.area))):
+            about = "No position lies in the route map's area, so its routes are left out."
+        elif given is not None:
+            route_map, about = given, "Routes and anomalies cover the route map's area only."
+        else:
+            try:
+                route_map = learn_routes(traffic, within=areas)
+                about = f"Routes were learned in the {len(areas)} busiest areas." if areas else ""
+            except TooLittleTraffic:
+                about = "There is too little traffic to learn routes."
+        if route_map.routes:
+            trips = assign_routes(traffic, route_map)
+        voyages = find_anomalies(traffic, given if route_map is given else [route_map])
+        return cls(vessels, route_map, trips, voyages, extent, areas, about, traffic.tally)
+
+    @property
+    def routes(self) -> pl.DataFrame:
+        return self.route_map.table()
+
+    def summary(self) -> list[str]:
+        """A few sentences each on the traffic, the types, the routes and the anomalies."""
+        first, last = self.vessels.select(pl.min("first_seen"), pl.max("last_seen")).row(0)
+        traffic = (
+            f"{_count(len(self.vessels), 'vessel')} sent {_count(self.tally.kept, 'position')} "
+            f"between {first:%Y-%m-%d %H:%M} and {last:%Y-%m-%d %H:%M} UTC."
+        )
+        return [traffic, self._types(), self._routes(), self._anomalies()]
+
+    def _types(self) -> str:
+        judged = self.vessels["predicted_type"].drop_nulls()
+        if judged.is_empty():
+            return "No vessel moved enough to judge its type."
+        return (
+            f"{len(judged):,} moved enough to judge their type, most often {_commonest(judged)}. "
+            f"The movement contradicts {_count(int(self.vessels['mismatch'].sum()), 'declared type')}."
+        )
+
+    def _routes(self) -> str:
+        if not self.route_map.routes:
+            return self.about_routes
+        return (
+            f"{self.trips['route'].count():,} of {_count(len(self.trips), 'trip')} keep to "
+            f"{_count(len(self.route_map.routes), 'route')}. {self.about_routes}"
+        ).strip()
+
+    def _anomalies(self) -> str:
+        if self.voyages.is_empty():
+            return "No vessel made a voyage, so there is none to check for anomalies."
+        reasons = self.voyages.filter("flagged")["reason"].str.replace("_", " ")
+        why = f", most often for {_commonest(reasons)}" if len(reasons) else ""
+        return (
+            f"Flagged as abnormal: {len(reasons):,} of {_count(len(self.voyages), 'voyage')}{why}."
+        )
+
+
+def extent_of(traffic: Traffic) -> Area:
+    if not (cells := set[int]().union(*traffic.map(_covered))):
+        raise WakelineError("No valid position is left to show; check the input.")
+    return enclosing(cells)
+
+
+def _positions_in(area: Area, fleet: Fleet) -> int:
+    return int(area.contains(fleet.tracks.lon, fleet.tracks.lat).sum())
+
+
+def _covered(fleet: Fleet) -> set[int]:
+    return covered_cells(fleet.tracks.lon, fleet.tracks.lat)
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def _commonest(values: pl.Series) -> str:
+    ranked = values.alias("value").value_counts().sort(-pl.col("count").cast(int), "value")
+    return ", ".join(f"{value} ({count:,})" for value, count in ranked.head(3).iter_rows())
