@@ -102,7 +102,7 @@ def show_table(
         wide.print(table)
     print(*filter(None, map(str.rstrip, capture.get().splitlines())), sep="\n")
     if (more := (len(frame) if total is None else total) - len(shown)) > 0:
-        console.print(f"... and {more:,} more rows; write them all with -o FILE.")
+        console.print(f"... and {more:,} more rows.")
     print()
 
 

@@ -39,15 +39,15 @@ def _map() -> figure:
     )
     arrows = _source("arrows", "x y angle colour")
     plot.scatter(
-        *("x", "y", 11, "triangle"),
+        "x", "y", size=11, marker="triangle",
         angle="angle",
         color="colour",
         line_color="white",
         source=arrows,
     )
     ring = {"line_color": BLACK, "line_width": 1.5, "fill_color": VERMILION}
-    plot.scatter("x", "y", "size", "diamond", source=_source("anomalies", "x y size"), **ring)
-    plot.scatter("x", "y", 26, source=_source("moment", "x y"), **ring | {"fill_color": None})
+    plot.scatter("x", "y", size="size", marker="diamond", source=_source("anomalies", "x y size"), **ring)
+    plot.scatter("x", "y", size=26, source=_source("moment", "x y"), **ring | {"fill_color": None})
     return plot
 
 

@@ -1,0 +1,39 @@
+# Every target sets up what it needs in .venv. Python 3.11 or later must be on the PATH.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint benchmarks model
+
+demo: $(VENV)/plain
+	$(BIN)/wakeline demo
+
+test: $(VENV)/dev
+	$(BIN)/pytest
+
+lint: $(VENV)/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# These two read the folder named by WAKELINE_REFERENCE_DATA; see docs/benchmarks.md.
+benchmarks: $(VENV)/dev
+	$(BIN)/python -m benchmarks
+
+model: $(VENV)/dev
+	$(BIN)/wakeline train "$(WAKELINE_REFERENCE_DATA)/data/us-2020-01-01.parquet" \
+		-o src/wakeline/data/vessel-types.model
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/plain: pyproject.toml | $(BIN)/python
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) torch==2.13.0
+	$(INSTALL) -c constraints.txt -e ".[train,cluster,dev]"
+	touch $@
