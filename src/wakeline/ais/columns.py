@@ -35,7 +35,8 @@ _NUMBER = "no|nr|num|number|code|id"
 _CLOCK = "utc|gmt|z|local|iso|iso8601|epoch|unix|s|sec|secs|seconds|ms|millis|milliseconds|us|ns"
 
 SPEED_WORDS = {
-    "tenths": "(?:kn|knots?|kts?)?(?:x10|tenths?)(?:ofaknot|kn|knots?|kts?)?|(?:01|110|deci)k[a-z]*",
+    "tenths": "(?:kn|knots?|kts?)?(?:x10|tenths?)(?:ofaknot|kn|knots?|kts?)?"
+    "|(?:01|110|deci)k[a-z]*",
     "m/s": "ms|mps|ms1|mpers|msec|met(?:re|er)s?persec(?:ond)?",
     "km/h": "kmh|kph|kmph|kmhr|kmperh(?:our)?",
     "mph": "mph",
@@ -141,9 +142,12 @@ def _roles_of(name: str) -> dict[str, tuple[int, bool, int]]:
     spellings = plain(name), plain(re.sub(r"[(\[].*", "", name))
     for role, pattern in _PATTERNS.items():
         if found := pattern.fullmatch(spellings[0]) or pattern.fullmatch(spellings[1]):
-            if found[1] in ("ais", "report", "position") and role in ("type", "id", "name"):
-                if found[2] in ("type", "id", "name"):
-                    continue  # about the message, not the ship
+            if found[1] in ("ais", "report", "position") and role == found[2] in (
+                "type",
+                "id",
+                "name",
+            ):
+                continue  # about the message, not the ship
             roles[role] = _NAMES[role].split().index(found[2]), bool(found[1]), len(spellings[0])
     if "name" in roles or "type" in roles:
         roles.pop("id", None)

@@ -120,7 +120,7 @@ def _download(client: httpx.Client, url: str, path: Path, magic: bytes) -> bool:
         raise WakelineError(f"Another run is downloading {path}; wait for it.") from error
     except (httpx.HTTPError, httpx.InvalidURL, _Passing) as error:
         raise WakelineError(
-            f"Could not download {url} ({error}); check the connection, and run this again to resume."
+            f"Could not download {url} ({error}); check the connection and run this again."
         ) from error
     lock.unlink(missing_ok=True)
     return found

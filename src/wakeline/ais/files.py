@@ -104,7 +104,7 @@ def find_files(patterns: Iterable[str | os.PathLike[str]]) -> Iterator[File]:
     """The files meant, with archives opened. Their content, not their name, says what they are."""
     open_zip = lru_cache(maxsize=1)(zipfile.ZipFile)
     for path, turned_up in find_paths(patterns).items():
-        plain = File(str(path), partial(path.open, "rb"), path, turned_up and _any_name(path))
+        plain = File(str(path), partial(_plain, path), path, turned_up and _any_name(path))
         magic = plain.read(8)
         unpacker = next((open_ for key, open_ in _UNPACKERS.items() if magic.startswith(key)), None)
         if unpacker:
@@ -113,6 +113,10 @@ def find_files(patterns: Iterable[str | os.PathLike[str]]) -> Iterator[File]:
             yield from _zip_members(plain, partial(open_zip, path), path.stat().st_size)
         else:
             yield plain
+
+
+def _plain(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _files_under(path: Path) -> list[Path]:

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -71,6 +71,7 @@ class Reader:
             read, dropped = 0, Counter[str]()
             for table, layout, batch in batches:
                 vessels, fates, statuses = self.register.enter(batch, layout)
+                columns: dict[str, NDArray[Any]]
                 columns = {**batch.measures, "nav_status": statuses, "vessel": vessels}
                 read += len(fates) + batch.skipped.total()
                 dropped += batch.skipped
@@ -116,7 +117,7 @@ class Reader:
 def _survey(source: Input, hints: Hints, tally: Tally) -> list[tuple[Table, Layout]]:
     """Every table with its layout. All are looked at first, so that a bad one fails early."""
     single = isinstance(source, str | os.PathLike) or hasattr(source, "columns")
-    items: list[Any] = list(source) if hasattr(source, "__iter__") and not single else [source]
+    items: list[Any] = [*source] if isinstance(source, Iterable) and not single else [source]
     paths = [item for item in items if isinstance(item, str | os.PathLike)]
     surveyor, passed_over = Surveyor(hints, tally), []
 

@@ -47,7 +47,7 @@ class Surveyor:
 
     def add(self, table: Table) -> None:
         found = self._columns(table)
-        layout, fixes, legs = None, [], None
+        layout, fixes, legs = None, list[pl.DataFrame](), None
         open_order = False
         for frame in self._frames(table, found):
             with naming(table):
@@ -55,7 +55,7 @@ class Surveyor:
                 if open_order := open_order or is_day_order_open(layout.clock, frame):
                     clock = replace(layout.clock, day_first=day_order(layout.clock, frame))
                     layout, open_order = replace(layout, clock=clock), clock.day_first is None
-            looking = self._checks_units(layout) and sum(map(len, fixes)) < _ENOUGH_ROWS
+            looking = self._checks_units(layout) and sum(len(f) for f in fixes) < _ENOUGH_ROWS
             if looking and (legs is None or len(legs) < AMPLE_LEGS):
                 fixes.append(_fixes(layout, frame))
                 legs = Legs.of(pl.concat(fixes))
@@ -189,7 +189,7 @@ class Surveyor:
         if unit in (None, "degrees"):
             return layout
         self._tally.note(
-            f"Converted '{layout.columns['cog']}' to degrees: the positions show that it is in {unit}."
+            f"Converted '{layout.columns['cog']}' to degrees: the positions imply {unit}."
         )
         # A heading cannot be checked against the positions, and may well share the odd unit.
         unsure = "heading" if unit == "radians" else None

@@ -103,7 +103,7 @@ class Clock:
             times = text.str.to_datetime(written_as, time_unit="us", strict=False)
         except pl.exceptions.PolarsError as error:
             raise WakelineError(
-                f"'{written_as}' is not a time format; write --time-format like '%d/%m/%Y %H:%M:%S'."
+                f"'{written_as}' is no time format; write --time-format like '%d/%m/%Y %H:%M:%S'."
             ) from error
         return self._of_datetimes(times, in_utc=names_zone(written_as))
 

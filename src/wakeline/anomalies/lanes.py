@@ -83,7 +83,7 @@ class Lanes:
         return Spells.of(self.scene.legs, self.near[chosen], bridge)
 
     def on_passage(self, fixes: Ints, hours: float) -> Floats:
-        """How surely the ship kept up with a lane's traffic in the hours after (before) each fix."""
+        """How surely the ship kept up with lane traffic in the hours after (before) each fix."""
         legs = self.scene.legs
         others = legs.shift(fixes, legs.clock, hours * HOUR)
         ends = self._kept_up[np.searchsorted(self.near, [fixes, others])]

@@ -109,5 +109,5 @@ class Scene:
             end=self.legs.fixes.time[last],
             reason=pl.lit(reason),
             strength=strength[kept],
-            explanation=pl.Series([explain(i) for i in kept], dtype=pl.String),
+            explanation=pl.Series([explain(i) for i in kept.tolist()], dtype=pl.String),
         )

@@ -25,7 +25,7 @@ def score(strength: pl.Expr) -> pl.Expr:
 def threshold(false_alarm_rate: float) -> float:
     if not 0 < false_alarm_rate < 1:
         raise WakelineError(
-            f"The false-alarm rate is a share between 0 and 1, such as 0.01, not {false_alarm_rate}."
+            f"--false-alarm-rate is a share between 0 and 1, like 0.01, not {false_alarm_rate}."
         )
     return -math.log10(false_alarm_rate)
 
@@ -35,6 +35,6 @@ def tapered(size: Floats) -> Floats:
     return np.asarray(np.minimum(size, 1) + np.log(np.maximum(size, 1)))
 
 
-def ramp(values: Floats, zero: float, one: float) -> Floats:
+def ramp(values: Floats | Ints, zero: float, one: float) -> Floats:
     """0 at `zero`, 1 at `one`, straight between them and level outside."""
     return np.asarray(np.clip((values - zero) / (one - zero), 0, 1))

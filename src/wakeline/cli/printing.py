@@ -90,8 +90,12 @@ def show_table(
     for at, (name, dtype) in enumerate(frame.schema.items()):
         # A cut-off number or time misleads, so only long text wraps.
         words = [name, *(word for row in shown for word in _unbroken(row[at]))]
-        justify = "right" if dtype.is_numeric() else "left"
-        table.add_column(name, justify=justify, min_width=max(map(len, words)), overflow="fold")
+        table.add_column(
+            name,
+            justify="right" if dtype.is_numeric() else "left",
+            min_width=max(map(len, words)),
+            overflow="fold",
+        )
     for row in shown:
         table.add_row(*row)
     if sys.stderr.isatty():

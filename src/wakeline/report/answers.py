@@ -70,9 +70,10 @@ class Answers:
         judged = self.vessels["predicted_type"].drop_nulls()
         if judged.is_empty():
             return "No vessel moved enough to judge its type."
+        mismatches = int(self.vessels["mismatch"].sum())
         return (
             f"{len(judged):,} moved enough to judge their type, most often {_commonest(judged)}. "
-            f"The movement contradicts {_count(int(self.vessels['mismatch'].sum()), 'declared type')}."
+            f"The movement contradicts {_count(mismatches, 'declared type')}."
         )
 
     def _routes(self) -> str:
@@ -86,8 +87,12 @@ class Answers:
     def _anomalies(self) -> str:
         if self.voyages.is_empty():
             return "No vessel made a voyage, so there is none to check for anomalies."
-        reasons = self.voyages.filter("flagged")["reason"].str.replace("_", " ")
-        why = f", most often for {_commonest(reasons)}" if len(reasons) else ""
+        reasons = (
+            self.voyages.filter("flagged")["reason"]
+            .replace("u_turn", "U-turn")
+            .str.replace("_", " ")
+        )
+        why = f". The commonest reasons: {_commonest(reasons)}" if len(reasons) else ""
         return (
             f"Flagged as abnormal: {len(reasons):,} of {_count(len(self.voyages), 'voyage')}{why}."
         )
@@ -108,7 +113,7 @@ def _covered(fleet: Fleet) -> set[int]:
 
 
 def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
+    return f"{f'{number:,}' if number else 'no'} {thing}{'s' * (number != 1)}"
 
 
 def _commonest(values: pl.Series) -> str:

@@ -74,7 +74,7 @@ def _columns(frame: pl.DataFrame) -> dict[str, list[Any]]:
     return plain.to_dict(as_series=False)
 
 
-def _points(points: pl.DataFrame) -> dict[str, list[int]]:
+def _points(points: pl.DataFrame) -> dict[str, list[Any]]:
     """Whole numbers, each as the step from the one before, which compresses far better."""
     whole = points.select(
         "vessel", "joined", "x", "y", "time", sog=pl.col("sog").fill_null(-1) * 10

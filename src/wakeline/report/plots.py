@@ -18,7 +18,7 @@ STREET_MAP = "https://tile.openstreetmap.org"
 
 
 def plots() -> dict[str, Any]:
-    return {"map": json_item(_map(), "map"), "speed": json_item(_speed(), "speed")}
+    return {"map": json_item(_map()), "speed": json_item(_speed())}
 
 
 def _map() -> figure:
@@ -32,32 +32,38 @@ def _map() -> figure:
     plot.patches("xs", "ys", color="colour", fill_alpha=0.16, line_alpha=0, source=corridors)
     for name in ("tracks", "routes", "halo", "chosen"):
         lines = _source(name, "xs ys colour width alpha")
-        style = {"line_width": "width", "line_alpha": "alpha", "line_join": "round"}
+        style: dict[str, Any] = {"line_width": "width", "line_alpha": "alpha", "line_join": "round"}
         plot.multi_line("xs", "ys", line_color="colour", source=lines, **style)
     plot.scatter(
         "x", "y", color="colour", size=4, alpha=0.8, source=_source("berths", "x y colour")
     )
     arrows = _source("arrows", "x y angle colour")
     plot.scatter(
-        "x", "y", size=11, marker="triangle",
+        "x",
+        "y",
+        size=11,
+        marker="triangle",
         angle="angle",
         color="colour",
         line_color="white",
         source=arrows,
     )
-    ring = {"line_color": BLACK, "line_width": 1.5, "fill_color": VERMILION}
-    plot.scatter("x", "y", size="size", marker="diamond", source=_source("anomalies", "x y size"), **ring)
+    ring: dict[str, Any] = {"line_color": BLACK, "line_width": 1.5, "fill_color": VERMILION}
+    plot.scatter(
+        "x", "y", size="size", marker="diamond", source=_source("anomalies", "x y size"), **ring
+    )
     plot.scatter("x", "y", size=26, source=_source("moment", "x y"), **ring | {"fill_color": None})
     return plot
 
 
 def _speed() -> figure:
     plot = _figure("speed", "width", x_axis_type="datetime", y_axis_label="knots")
-    days = dict.fromkeys(("days", "months"), "%d %b")
+    days: dict[str, Any] = dict.fromkeys(("days", "months"), "%d %b")
     plot.xaxis.formatter = DatetimeTickFormatter(minutes="%H:%M", hours="%H:%M", **days)
     plot.axis.axis_label_text_font_style = "normal"
-    plot.line("x", "y", color=BLUE, width=1.5, source=_source("speeds", "x y"))
-    plot.vspan("x", color=VERMILION, width=2, source=_source("worst", "x"))
+    plot.yaxis.minor_tick_line_color = None
+    plot.line("x", "y", color=BLUE, line_width=1.5, source=_source("speeds", "x y"))
+    plot.vspan("x", color=VERMILION, line_width=2, source=_source("worst", "x"))
     return plot
 
 
@@ -65,8 +71,8 @@ def _figure(name: str, dimensions: Any, **options: Any) -> figure:
     zoom = WheelZoomTool(dimensions=dimensions, zoom_on_axis=False)
     return figure(
         name=name,
-        x_range=Range1d(0, 1),
-        y_range=Range1d(0, 1),
+        x_range=Range1d(),
+        y_range=Range1d(),
         tools=[PanTool(dimensions=dimensions), zoom],
         active_scroll=zoom,
         toolbar_location=None,

@@ -46,7 +46,7 @@ def _simplified(tracks: Tracks, x: Floats, y: Floats, joined: Mask, most: int) -
     for axis in (x, y):
         changed |= np.diff(axis // (4 * _METRES), prepend=0) != 0
     kept = np.flatnonzero(changed | np.append(changed[1:], True))
-    line = np.cumsum(~joined)
+    line = np.cumsum(~joined, dtype=np.int64)
     crowded = np.ones(len(kept), np.bool_)
     for coarseness in _COARSER ** np.arange(_ROUNDS):
         some = kept[crowded]

@@ -113,7 +113,7 @@ class Corridor:
         totals, sailed = np.zeros((3, len(chosen))), np.zeros(len(rows))
         _follow(
             *(self.along, self.forward, self.left, self.right, paths.points, paths.legs),
-            *(rows, offsets, *place, totals, sailed),
+            *(rows, offsets, place.station, place.offset, place.beyond, totals, sailed),
         )
         inside, alongside, offset = totals
         offset /= np.maximum(alongside, 1)
@@ -132,7 +132,7 @@ class Corridor:
         place = Place(*np.zeros((3, len(rows))))
         _place(
             *(self.line, self.along, self.starboard, self._radius, self._reach),
-            *(points, rows, legs, *place),
+            *(points, rows, legs, place.station, place.offset, place.beyond),
         )
         return place
 

@@ -84,7 +84,7 @@ def learn_normal(traffic: Traffic, route_map: RouteMap) -> dict[str, NDArray[Any
     beside = _beside_routes(route_map, grid)
     cells, station = beside["cell"].to_numpy(), beside["station"].to_numpy()
 
-    passes, halts = np.zeros((len(cells), _SECTORS), np.int32), np.zeros(len(cells), np.int32)
+    passes, halts = np.zeros((len(cells), _SECTORS), np.int32), np.zeros(len(cells), np.int64)
     votes = pl.DataFrame(schema=dict.fromkeys(("row", "type", "bin", "votes"), pl.Int64))
     for courses, speeds, halted in traffic.map(partial(_observe, grid, cells)):
         row, sector, count = courses.to_numpy().T

@@ -73,7 +73,7 @@ def place_on(routes: Sequence[Route], lon: Floats, lat: Floats, route: Ints) -> 
     bounds = np.searchsorted(route[order], np.arange(len(routes) + 1))
     for index in np.flatnonzero(np.diff(bounds)):
         rows = order[bounds[index] : bounds[index + 1]]
-        columns[:, rows] = routes[index].geometry.place(to_space(lon[rows], lat[rows]))
+        columns[:, rows] = routes[int(index)].geometry.place(to_space(lon[rows], lat[rows]))
     return Place(*columns)
 
 

@@ -113,7 +113,7 @@ def _hulls(support: Ints, owner: Ints, vessels: int) -> Mask:
     )
     ranked = np.lexsort((-support, owner))
     is_hull[ranked[np.unique(owner[ranked], return_index=True)[1]]] = True
-    return is_hull & (support > 0)  # type: ignore[no-any-return]
+    return is_hull & (support > 0)
 
 
 def _changes_of_hull(kept: Ints, strand: Ints, vessel: Ints, vessels: int) -> tuple[Mask, Ints]:

@@ -69,7 +69,7 @@ class VesselClassifier:
             self.classes, sorted({*truth.own.values()}) if truth.own else CLASSES
         )
         with opened(source, **reading) as traffic:
-            self._fitted = train_model(
+            self._fitted, _ = train_model(
                 *(traffic, truth, classes),
                 None if self.network is None else WindowNetwork(self.network),
                 every_class=self.classes is not None,
@@ -109,7 +109,7 @@ class VesselClassifier:
         min_points: int | None = None,
         **reading: Unpack[Reading],
     ) -> Evaluation:
-        """Compare with the declared types or `labels`. `classes` scores those against each other."""
+        """Compare with the declared types or `labels`, among all classes or only `classes`."""
         model, names = self.model, chosen_classes(classes, self.classes_)
         cutting = window_cutting(min_points, model.cutting)
         judge = partial(_judge, model, cutting, Labels(labels), names)

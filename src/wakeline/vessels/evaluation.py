@@ -102,5 +102,5 @@ class Evaluation:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        units = (Measured.from_json(saved[unit]) for unit in ("per_vessel", "per_window"))
-        return cls(*units, in_training=saved["vessels_in_training"])
+        vessel, window = (Measured.from_json(saved[unit]) for unit in ("per_vessel", "per_window"))
+        return cls(vessel, window, saved["vessels_in_training"])

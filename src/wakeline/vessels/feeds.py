@@ -30,7 +30,7 @@ class Feed:
         if self.interpolated:
             tracks = _interpolate(tracks, self.jitter)
         unknown = np.full(len(tracks.time), np.nan)
-        tracks = replace(tracks, **dict.fromkeys(self.without, unknown))  # type: ignore[arg-type]
+        tracks = replace(tracks, **dict.fromkeys(self.without, unknown))
         return fill_motion(tracks) if self.without else tracks
 
 

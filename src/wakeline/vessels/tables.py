@@ -50,7 +50,8 @@ def per_vessel(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame
     )
     return vessels.select(
         *("mmsi", "name", "imo", "first_seen", "last_seen", "declared_type", *answer),
-        *(mismatch.fill_null(False).alias("mismatch"), shared, counts, *chances),
+        *(mismatch.fill_null(False).alias("mismatch"), shared),
+        *(counts, *chances),
         note=note,
     )
 

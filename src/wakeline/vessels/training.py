@@ -39,8 +39,11 @@ def train_model(
     min_points: int | None,
     seed: int,
     checkpoint: Path | None,
-) -> TypeModel:
-    """The ensemble, or the given network. Rare classes are left out, unless `every_class`."""
+) -> tuple[TypeModel, list[Verdicts]]:
+    """The ensemble, or the given network. Rare classes are left out, unless `every_class`.
+
+    Also returns the verdicts on vessels left out, from which the model's scores come.
+    """
     require("torch", extra="train")
     require("onnx", extra="train")
     cutting = window_cutting(min_points, WINDOWS if network else ANY_RATE_WINDOWS)
@@ -58,7 +61,7 @@ def train_model(
     else:
         from wakeline.vessels.ensemble.training import fit_ensemble
 
-        judge, evidence, folds = fit_ensemble(tracks, truth, len(names), seed, checkpoint)
+        judge, evidence, folds = fit_ensemble(tracks, truth, len(names), cutting, seed, checkpoint)
 
     # Even the calibration has not seen the vessels that it is scored on.
     verdicts = [
@@ -76,7 +79,7 @@ def train_model(
         "scores": Evaluation.of(verdicts, names).to_json(),
     }
     calibration = Calibration.fit(evidence, truth, folds >= 0)
-    return TypeModel(names, cutting, judge, calibration, ids, record)
+    return TypeModel(names, cutting, judge, calibration, ids, record), verdicts
 
 
 def _labelled_days(labels: Labels, classes: Sequence[str], fleet: Fleet) -> Labelled:

@@ -52,13 +52,16 @@ def _row(message: Message, assembler: Assembler) -> tuple[Any, ...] | None:
     payload = message.payload
     kind = payload[0] - 48 if payload else 1
     if kind not in _BITS:
-        return assembler.skip(REASONS[Fate.NOT_A_SHIP] if kind in _NOT_SHIPS else OTHER_MESSAGE)
+        assembler.skip(REASONS[Fate.NOT_A_SHIP] if kind in _NOT_SHIPS else OTHER_MESSAGE)
+        return None
     if 6 * len(payload) - message.fill_bits < _BITS[kind]:
-        return assembler.skip(INCOMPLETE)
+        assembler.skip(INCOMPLETE)
+        return None
     try:
         report: Any = MSG_CLASS[kind].from_vector(bit_vector(payload, message.fill_bits))
     except AISBaseException:
-        return assembler.skip(OTHER_MESSAGE)
+        assembler.skip(OTHER_MESSAGE)
+        return None
     field = partial(getattr, report)
     sog, cog = field("speed", None), field("course", None)
     if kind == 27 and sog == 63:

@@ -70,13 +70,15 @@ class Assembler:
         tags, self._carried = self._carried, {}
         found = _LINE.fullmatch(line)
         if found is None or not (found["body"] or found["tags"]):
-            return self.skip(MALFORMED)
+            self.skip(MALFORMED)
+            return None
         for block in filter(None, found["tags"].split(b"\\")):
             fields, star, stated = block.partition(b"*")
             # Norway's logger adds the group field after it has summed the others.
             sums = (b"%02X" % checksum(text) for text in (fields, _GROUP.sub(b"", fields)))
             if star and stated.upper().zfill(2) not in sums:
-                return self.skip(BAD_CHECKSUM)
+                self.skip(BAD_CHECKSUM)
+                return None
             tags.update(field.partition(b":")[::2] for field in fields.split(b","))
         body = found["body"]
         if not body:
@@ -115,9 +117,11 @@ class Assembler:
             key = alike[0] if len(alike) == 1 and not key[0] else key
         message = self._unfinished.get(key)
         if message is None or self._line - message.line > _PATIENCE:
-            return self.skip(INCOMPLETE)
+            self.skip(INCOMPLETE)
+            return None
         if self._spoiled.pop(key, None) or message.parts + 1 != int(number):
-            return self._abandon(key)
+            self._abandon(key)
+            return None
         message.payload, message.parts = message.payload + payload, message.parts + 1
         message.fill_bits, message.time = part.fill_bits, message.time or part.time
         return self._unfinished.pop(key) if number == total else None

@@ -155,7 +155,7 @@ class Chart {
 function drawSpeed({ time, sog, joined }, vessel, period, anomaly) {
   const points = [];
   for (let i = vessel.first; i < vessel.end; i++) {
-    if (!joined[i]) points.push({ x: NaN, y: NaN });
+    if (!joined[i] || (time[i] - time[i - 1] > 7200 && Math.abs(sog[i] - sog[i - 1]) > 10)) points.push({ x: NaN, y: NaN });
     points.push({ x: 1000 * time[i], y: sog[i] < 0 ? NaN : sog[i] / 10 });
   }
   fill("speeds", points);

@@ -1,12 +1,12 @@
 // What the tables hold, and what choosing a row does.
 
 const data = await unpack();
-await Promise.all(Object.values(data.plots).map((plot) => Bokeh.embed.embed_item(plot)));
+await Promise.all(Object.entries(data.plots).map(([id, plot]) => Bokeh.embed.embed_item(plot, id)));
 const chart = new Chart(data);
 const HOUR = 3600;
 
 const column = (title, key, className, show) => ({ title, className, show, value: key.call ? key : (row) => row[key] });
-const words = (reason) => reason.replaceAll("_", " ");
+const words = (reason) => reason.replace("u_turn", "U-turn").replaceAll("_", " ");
 const kilometres = (metres) => (metres / 1000).toFixed(metres < 1000 ? 2 : 1);
 const tables = new Tables(
   {
@@ -39,7 +39,7 @@ const tables = new Tables(
       empty: data.aboutRoutes,
     },
     anomalies: {
-      title: "Findings",
+      title: "Anomalies",
       rows: data.anomalies,
       columns: [
         column("Vessel", (row) => row.vessel.label, "text"),

@@ -1,7 +1,8 @@
 """What the ensemble learns from: the training vessels as many different feeds would show them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from wakeline.compiled import Ints
 from wakeline.learning.splits import vessel_folds
 from wakeline.threads import map_on_threads
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.cut import cut
+from wakeline.tracks.cut import Cutting, cut
 from wakeline.vessels.ensemble.atlas import Sightings
 from wakeline.vessels.ensemble.features import Features, Table
 from wakeline.vessels.feeds import Feed
@@ -88,6 +89,7 @@ class Lessons:
         owners: Ints,
         sightings: Sightings,
         folds: Ints,
+        cutting: Cutting,
         seed: int,
     ) -> Self:
         """From vessel-days, where `owners` has the vessel of each value of the tracks' `vessel`.
@@ -96,7 +98,8 @@ class Lessons:
         """
         tables, coverages, vessels = [], [], []
         for number, view in enumerate(VIEWS[kind]):
-            pieces = Tracks.concat(list(map_on_threads(_cutter(kind, view, number == 0), parts)))
+            cutter = partial(_pieces, kind, view, None if number else cutting)
+            pieces = Tracks.concat(list(map_on_threads(cutter, parts)))
             vessel = owners[pieces.vessel]
             # A new deal for each view varies the atlas too, so that none is learned by heart.
             deal = vessel_folds(np.arange(len(folds)), sightings.labels, FOLDS, seed + number)
@@ -116,12 +119,10 @@ class Lessons:
         )
 
 
-def _cutter(kind: str, view: View, whole: bool) -> Callable[[Tracks], Tracks]:
-    def pieces(days: Tracks) -> Tracks:
-        delivered = view.feed.deliver(days)
-        if kind == "stays":
-            return stays(delivered)
-        windows, _ = cut(delivered, window_cutting(view.min_points, ANY_RATE_WINDOWS))
-        return windows if whole else spread(windows, _WINDOWS_PER_DAY)
-
-    return pieces
+def _pieces(kind: str, view: View, all_of: Cutting | None, days: Tracks) -> Tracks:
+    """Every window that `all_of` cuts, or else a few of the view's own."""
+    delivered = view.feed.deliver(days)
+    if kind == "stays":
+        return stays(delivered)
+    windows, _ = cut(delivered, all_of or window_cutting(view.min_points, ANY_RATE_WINDOWS))
+    return windows if all_of else spread(windows, _WINDOWS_PER_DAY)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -24,6 +24,7 @@ from wakeline.learning.inference import OnnxModel
 from wakeline.learning.splits import balanced_weights, vessel_folds
 from wakeline.learning.training import train
 from wakeline.tracks.arrays import Tracks
+from wakeline.tracks.cut import Cutting
 from wakeline.vessels.calibration import Evidence
 from wakeline.vessels.ensemble.atlas import Sightings
 from wakeline.vessels.ensemble.lessons import FOLDS, VIEWS, Lessons
@@ -41,7 +42,12 @@ _DAYS_PER_PART = 1000
 
 
 def fit_ensemble(
-    days: Tracks, labels: Ints, classes: int, seed: int, checkpoint: Path | None = None
+    days: Tracks,
+    labels: Ints,
+    classes: int,
+    cutting: Cutting,
+    seed: int,
+    checkpoint: Path | None = None,
 ) -> tuple[Ensemble, Evidence, Ints]:
     """Learn from tracks of a day at most, whose `vessel` is a row of `labels`.
 
@@ -55,12 +61,12 @@ def fit_ensemble(
     sightings = Sightings(by_vessel, labels, classes)
     folds = vessel_folds(np.arange(len(labels)), labels, FOLDS, seed)
 
-    run = fingerprint(days.time, days.lon, days.lat, days.sog, days.vessel, labels, seed)
+    run = fingerprint(days.time, days.lon, days.lat, days.sog, days.vessel, labels, cutting, seed)
     done = (checkpoint and load_checkpoint(checkpoint, run)) or {}
-    committees, opinions = {}, []
+    committees, opinions = {}, list[Any]()
     for kind in KINDS:
         progress.info("Describing %s", kind)
-        lessons = Lessons.of(kind, parts, days.vessel, sightings, folds, seed)
+        lessons = Lessons.of(kind, parts, days.vessel, sightings, folds, cutting, seed)
         steps = round(_STEPS[kind] * np.clip(np.sqrt(len(days) / _FULL_SIZE), 0.02, 1.5))
         logits = {}
         for role in ROLES:
