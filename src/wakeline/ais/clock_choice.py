@@ -29,7 +29,7 @@ def choose_clock(sample: pl.DataFrame, found: Mapping[str, list[str]], given: Cl
     if not readable:
         example = as_text(sample[times[0]]).first(ignore_nulls=True)
         raise WakelineError(
-            f"the times in '{times[0]}', such as '{example!s}', cannot be read as a date with a time "
+            f"the times in '{times[0]}', such as '{example!s}', are not a date with a time "
             "of day; give --time-format, or name another column with --column time=NAME."
         )
     best = min(

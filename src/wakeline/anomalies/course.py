@@ -9,7 +9,7 @@ from wakeline.anomalies.scores import ramp, tapered
 from wakeline.anomalies.words import direction, duration, length
 from wakeline.compiled import Floats, Ints
 from wakeline.geo.sphere import bearings
-from wakeline.tracks.legs import UNDER_WAY, angle_between
+from wakeline.tracks.legs import UNDER_WAY, Spells, angle_between
 
 _OTHER_CRAFT = dict.fromkeys(("towing", "other", "sailing", "pleasure", "fishing"), 0.4)
 
@@ -20,13 +20,14 @@ def wrong_way(lanes: Lanes) -> pl.DataFrame:
     chosen = np.flatnonzero(lanes.inside & (lanes.along < -0.7) & (lanes.knots >= UNDER_WAY))
     oncoming = normal.passes_towards(lanes.rows[chosen], lanes.course[chosen] + 180)
     weight = _rarity(lanes, chosen, oncoming) * lanes.trust(chosen)
+    weight *= ramp(-lanes.along[chosen], 0.88, 0.98)  # less for crossing on a slant
     chosen, weight = chosen[weight > 0], weight[weight > 0]
     spells = lanes.spells(chosen, 10 * MINUTE)
     peak = chosen[spells.peak(weight * -lanes.along[chosen])]
     worst, minutes = lanes.near[peak], spells.minutes()
-    strength = tapered(spells.minutes(weight) / 6) * ramp(spells.sizes, 0, 2)
+    strength = tapered(spells.minutes(weight) / 8) * ramp(spells.sizes, 0, 2)
     strength *= scene.by_type(worst, 1, passenger=1, **_OTHER_CRAFT) * lanes.composure(worst)
-    strength *= np.where(scene.at_sea(worst), 1, 0.6)
+    strength *= scene.setting(worst, 0.6)
     runs = lanes.route_map.stations.bearing[lanes.station[peak]]
     return scene.findings(
         "wrong_way",
@@ -51,16 +52,16 @@ def off_route(lanes: Lanes) -> pl.DataFrame:
 
     between = lanes.normal.between[lanes.rows[chosen]]
     pace = ramp(lanes.knots[chosen] / lanes.speeds[0][chosen, 0], 0.6, 0.9)
-    in_zone = np.nan_to_num(between * (np.abs(lanes.along[chosen]) > 0.8) * pace)
-    left, rejoined = lanes.on_passage(spells.first, -1), lanes.on_passage(spells.last, 1)
-    # Ships join and leave routes all the time; going out and coming back is what needs a reason.
-    detour = np.maximum(left * rejoined, 0.3 * np.maximum(left, rejoined))
+    in_zone = np.nan_to_num(between * ramp(np.abs(lanes.along[chosen]), 0.99, 0.998) * pace)
+    detour = _detour(lanes, spells, chosen, depth)
     strength = np.maximum(
-        tapered(spells.minutes(weight) / 10) * detour,
-        tapered(spells.minutes(weight * in_zone) / 15),
+        tapered(spells.minutes(weight) / 11) * detour,
+        tapered(spells.minutes(weight * in_zone) / 25),
     )
+    # No length of time along the corridor's edge adds up to leaving it.
+    strength = np.minimum(strength, (depth[spells.peak(depth)] / 0.65) ** 3)
     strength *= scene.by_type(worst, 1, passenger=0.8) * lanes.composure(worst)
-    strength *= np.where(scene.at_sea(worst), 1, 0.5) * ramp(spells.sizes, 0, 2)
+    strength *= scene.setting(worst, 0.5) * ramp(spells.sizes, 0, 2)
     zone = lanes.normal.between[lanes.rows[peak]]
     return scene.findings(
         "off_route",
@@ -71,6 +72,19 @@ def off_route(lanes: Lanes) -> pl.DataFrame:
             f"{length(lanes.outside[peak[i]])}{', in the zone between the lanes' * int(zone[i])}"
         ),
     )
+
+
+def _detour(lanes: Lanes, spells: Spells, chosen: Ints, depth: Floats) -> Floats:
+    """Ships join and leave routes all the time; going out and coming back needs a reason."""
+    left, rejoined = lanes.on_passage(spells.first, -1), lanes.on_passage(spells.last, 1)
+    returned = lanes.last_followed(spells.first) == lanes.next_followed(spells.last)
+    # Where reception ends before the ship is back, it is enough that it was heading back.
+    first, last = spells.bounds[:-1], spells.bounds[1:] - 1
+    route = lanes.route_map.stations.route[lanes.station[chosen]]
+    bulge = depth[spells.peak(depth)] - np.maximum(depth[first], depth[last])
+    heading_back = ramp(bulge, 0, 0.4) * (route[first] == route[last])
+    either = np.maximum(left, rejoined) * np.maximum(heading_back, 0.17)
+    return np.maximum(left * rejoined * returned, either)
 
 
 def u_turns(lanes: Lanes) -> pl.DataFrame:
@@ -86,12 +100,17 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
     rows = lanes.normal.rows(lon[turns], lat[turns])
 
     strength = 1.5 * tapered(np.minimum(run_in, run_out) / 1200)
-    strength *= ramp(angle_between(before, after), 100, 135) * (rows >= 0)
+    strength *= ramp(angle_between(before, after), 125, 155) * (rows >= 0)
     strength *= ramp(np.minimum(legs.seconds[turns], legs.seconds[turns - 1]), 3600, 1800)
     strength *= ramp(scene.speed_over(turns, 30 * MINUTE), 1, 2) * lanes.on_passage(turns, -0.75)
     strength *= lanes.rarely_halted(rows) * ramp(lanes.normal.busy[rows], 1, 8)
     strength *= scene.by_type(turns, 1, passenger=0.7) * lanes.composure(turns)
-    strength *= np.where(scene.at_sea(turns), 1, 0.5)
+    # Inshore, a ship that stopped as it turned was calling at a berth.
+    earlier, later = (legs.shift(turns, legs.clock, by * MINUTE) for by in (-15, 15))
+    stops = np.searchsorted(scene.stops.members, [earlier, later])
+    strength *= scene.setting(turns, 0.4 * (stops[0] == stops[1]))
+    # Going out and back time and again is a ferry's or a pilot boat's job.
+    strength *= scene.composure(turns, turns, hours=48)
     return scene.findings(
         "u_turn",
         strength,

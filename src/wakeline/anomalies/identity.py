@@ -4,19 +4,22 @@ import numpy as np
 import polars as pl
 
 from wakeline.anomalies.scene import HOUR, MINUTE, Scene
-from wakeline.anomalies.scores import tapered
+from wakeline.anomalies.scores import FAINTEST, tapered
 from wakeline.anomalies.words import duration, length
+from wakeline.geo.projection import distance_to_path
 from wakeline.geo.sphere import KNOT, distances
 from wakeline.tracks.arrays import Tracks
+from wakeline.tracks.echoes import ON_PATH
+from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import Spells
 
 _ALARMING_JUMP = 5000.0  # metres
 
 
-def position_jumps(scene: Scene, jumps: Tracks) -> pl.DataFrame:
+def position_jumps(scene: Scene, whole: Fleet) -> pl.DataFrame:
     """What cleaning removed as out of reach. The place given is the last good fix before."""
     legs, hulls = scene.legs, scene.fleet.tracks.vessel
-    jumps = jumps.take(np.isin(jumps.vessel, hulls))
+    jumps = whole.jumps.take(np.isin(whole.jumps.vessel, hulls))
     vessel = jumps.vessel[jumps.track_of_point]
     first_hull, last_hull = (
         np.searchsorted(hulls, vessel),
@@ -40,10 +43,18 @@ def position_jumps(scene: Scene, jumps: Tracks) -> pl.DataFrame:
     peak = spells.peak(metres)
     last = np.minimum(spells.last, legs.fixes.offsets[legs.track[spells.first] + 1] - 1)
     count, far = spells.sizes, seen[peak]
+    size = metres[peak] / _ALARMING_JUMP
+    strength = np.sqrt(tapered(size)) * np.minimum(size, 1)
+    # A position on the ship's own path was true, and only stamped with the wrong time.
+    for i in np.flatnonzero(strength >= FAINTEST):
+        own = whole.tracks.take(whole.tracks.vessel == vessel[far[i]])
+        path = np.abs(own.time - jumps.time[far[i]]) <= 6 * HOUR
+        place = jumps.lon[far[i]], jumps.lat[far[i]]
+        if path.any() and distance_to_path(*place, own.lon[path], own.lat[path]) < 2 * ON_PATH:
+            strength[i] *= 0.3
     return scene.findings(
         "position_jump",
-        np.sqrt(tapered(metres[peak] / _ALARMING_JUMP))
-        * np.minimum(metres[peak] / _ALARMING_JUMP, 1),
+        strength,
         (spells.first, fix[peak], last),
         lambda i: (
             f"{count[i]} position{'s' * int(count[i] > 1)} out of its reach, "

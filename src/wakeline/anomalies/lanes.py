@@ -89,6 +89,15 @@ class Lanes:
         ends = self._kept_up[np.searchsorted(self.near, [fixes, others])]
         return ramp(np.abs(ends[1] - ends[0]), 0, 240)
 
+    def last_followed(self, fixes: Ints) -> Ints:
+        """The route that was being followed most lately before each fix."""
+        legs, routes = self._followed
+        return routes[np.searchsorted(legs, fixes) - 1]
+
+    def next_followed(self, fixes: Ints) -> Ints:
+        legs, routes = self._followed
+        return routes[np.searchsorted(legs, fixes)]
+
     def trust(self, chosen: Ints) -> Floats:
         """0 where too few ships have passed to judge by, up to 1 on a well-sailed route."""
         vessels = np.array([route.vessels for route in self.route_map.routes])
@@ -105,6 +114,13 @@ class Lanes:
 
     def route_of(self, chosen: int) -> str:
         return self.route_map.ids[self.route_map.stations.route[self.station[chosen]]]
+
+    @cached_property
+    def _followed(self) -> tuple[Ints, Ints]:
+        """The legs sailed along a well-used route, and their routes with a -1 at the end."""
+        chosen = np.flatnonzero(self.inside & (self.along >= _ALIGNED))
+        chosen = chosen[self.trust(chosen) == 1]
+        return self.near[chosen], np.append(self.route_map.stations.route[self.station[chosen]], -1)
 
     @cached_property
     def _kept_up(self) -> Floats:

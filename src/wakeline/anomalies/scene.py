@@ -65,15 +65,19 @@ class Scene:
         length = self.fleet.vessels["length"].to_numpy()[self.fleet.tracks.vessel[track]]
         return np.where((length > 0) & (length < _SMALL), weight / 2, weight)
 
-    def composure(self, fixes: Ints, halts: Ints) -> Floats:
+    def composure(self, fixes: Ints, halts: Ints, hours: float = 8) -> Floats:
         """1 for a ship on passage, falling towards 0 for one that keeps stopping and turning."""
         legs = self.legs
-        before, after = (legs.shift(fixes, legs.clock, by * HOUR) for by in (-8, 8))
+        before, after = (legs.shift(fixes, legs.clock, by * HOUR) for by in (-hours, hours))
         count = np.searchsorted(halts, after, "right") - np.searchsorted(halts, before)
         return np.asarray(1 / np.maximum(count - 1, 1))
 
     def composure_at_sea(self, fixes: Ints) -> Floats:
         return self.composure(fixes, self.halts[self.at_sea(self.halts)])
+
+    def setting(self, fixes: Ints, inshore: Floats | float) -> Floats:
+        """1 at sea. Near land `inshore`, and less for a harbour craft that is forever berthing."""
+        return np.where(self.at_sea(fixes), 1, inshore * self.composure(fixes, self.halts) ** 0.5)
 
     def at_sea(self, fixes: Ints) -> Mask:
         return at_sea(self.legs.fixes.lon[fixes], self.legs.fixes.lat[fixes])

@@ -9,7 +9,7 @@ import math
 import numpy as np
 import polars as pl
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, Ints
 from wakeline.errors import WakelineError
 
 FALSE_ALARM_RATE = 0.01

@@ -10,6 +10,7 @@ from wakeline.anomalies.words import duration
 from wakeline.compiled import Floats
 from wakeline.tracks.legs import STILL
 
+_ANCHORED_OR_MOORED = (1, 5)
 _CREEPING = 1.5  # knots; a ship this slow that is not going along the lane has stopped
 
 
@@ -25,10 +26,13 @@ def stopped(lanes: Lanes) -> pl.DataFrame:
     peak = chosen[spells.peak(-lanes.knots[chosen])]
     worst, minutes = lanes.near[peak], spells.minutes()
     # Near land, a long stay or one at the corridor's edge is a berth that nobody else used.
-    inshore = 0.7 * ramp(minutes, 240, 120) * ramp(lanes.outside[peak] / lanes.width[peak], 0, -0.3)
+    inshore = (
+        0.5 * ramp(minutes, 120, 45) * ramp(lanes.outside[peak] / lanes.width[peak], -0.1, -0.5)
+    )
     passing = np.maximum(lanes.on_passage(spells.first, -1.5), lanes.on_passage(spells.last, 1.5))
+    made_fast = np.where(np.isin(scene.legs.fixes.nav_status[worst], _ANCHORED_OR_MOORED), 0.3, 1)
     strength = tapered(minutes / 4) * spells.mean(weight) * ramp(spells.sizes, 0, 2)
-    strength *= np.where(scene.at_sea(worst), 1, inshore) * lanes.composure(worst)
+    strength *= scene.setting(worst, inshore * passing * made_fast) * lanes.composure(worst)
     strength *= scene.by_type(worst, 1, passenger=0.7) * np.maximum(
         passing, scene.by_type(worst, 0.2)
     )
@@ -44,9 +48,9 @@ def stopped(lanes: Lanes) -> pl.DataFrame:
 
 
 def slow(lanes: Lanes) -> pl.DataFrame:
-    """Far slower than the place's traffic, or slower than most of it and half its own pace."""
+    """Far slower than the place's traffic, or slower than most of it and about half its pace."""
     low, usual, _ = lanes.speeds[0].T
-    limit = np.maximum(np.minimum(0.8 * low, 0.55 * usual), np.minimum(low, _cruising(lanes) / 2))
+    limit = np.maximum(np.minimum(0.6 * low, 0.4 * usual), np.minimum(low, 0.55 * _cruising(lanes)))
     with np.errstate(divide="ignore"):
         excess = limit / lanes.knots
     return _unusual_speed(lanes, "slow", np.where(lanes.knots >= STILL, excess, 0), 0.5)
@@ -67,11 +71,11 @@ def _unusual_speed(lanes: Lanes, reason: str, excess: Floats, marked: float) -> 
     spells = lanes.spells(chosen, 6 * MINUTE)
     peak = chosen[spells.peak(weight)]
     worst, minutes, knots = lanes.near[peak], spells.minutes(), spells.mean(lanes.knots[chosen])
-    strength = tapered(spells.minutes(weight) / 10) * ramp(spells.sizes, 0, 3)
+    strength = tapered(spells.minutes(weight) / 11) * ramp(spells.sizes, 0, 3)
     # Tugs and yachts keep speeds of their own, so only their own kind is a measure for them.
     kind = scene.by_type(worst, 1, passenger=0.6)
     strength *= np.maximum(kind, 0.4 * own_type[peak]) * lanes.composure(worst)
-    strength *= np.where(scene.at_sea(worst), 1, 0.6)
+    strength *= scene.setting(worst, 0.45)
     return scene.findings(
         reason,
         strength,

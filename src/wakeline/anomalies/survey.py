@@ -44,7 +44,7 @@ class Survey:
         fleet = whole if area is None else whole.clip(area)
         scene = Scene(fleet)
         findings = [check(scene) for check in _TRACK_CHECKS]
-        findings.append(identity.position_jumps(scene, whole.jumps))
+        findings.append(identity.position_jumps(scene, whole))
         findings.append(identity.shared_identities(scene, whole.tracks))
         for route_map in maps:
             lanes = Lanes.of(scene, route_map)

@@ -44,3 +44,11 @@ class LocalProjection:
         outward, polar = up * cos0 - 2 * v * sin0, up * sin0 + 2 * v * cos0
         lon = self.lon + np.degrees(np.arctan2(2 * u, outward))
         return (lon + 180) % 360 - 180, np.degrees(np.arctan2(polar, np.hypot(2 * u, outward)))
+
+
+def distance_to_path(lon: float, lat: float, path_lon: Floats, path_lat: Floats) -> float:
+    """Metres from a point to the nearest part of a path of one point or more."""
+    x, y = LocalProjection(lon, lat).to_metres(path_lon, path_lat)
+    dx, dy = np.diff(x, append=x[-1]), np.diff(y, append=y[-1])
+    share = np.clip(-(x * dx + y * dy) / np.maximum(dx**2 + dy**2, 1e-9), 0, 1)
+    return float(np.hypot(x + share * dx, y + share * dy).min())

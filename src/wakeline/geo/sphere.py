@@ -15,7 +15,7 @@ KNOT = 1852 / 3600  # metres per second
 @kernel
 def wrap(degrees: float) -> float:
     """The same angle in [-180, 180)."""
-    return degrees - 360.0 * np.floor((degrees + 180.0) / 360.0)  # type: ignore[no-any-return]
+    return degrees - 360.0 * np.floor((degrees + 180.0) / 360.0)
 
 
 @kernel

@@ -48,11 +48,17 @@ def _map() -> figure:
         line_color="white",
         source=arrows,
     )
-    ring: dict[str, Any] = {"line_color": BLACK, "line_width": 1.5, "fill_color": VERMILION}
+    ring: dict[str, Any] = {"line_color": BLACK, "line_width": 1.5}
     plot.scatter(
-        "x", "y", size="size", marker="diamond", source=_source("anomalies", "x y size"), **ring
+        "x",
+        "y",
+        size="size",
+        marker="diamond",
+        fill_color=VERMILION,
+        source=_source("anomalies", "x y size"),
+        **ring,
     )
-    plot.scatter("x", "y", size=26, source=_source("moment", "x y"), **ring | {"fill_color": None})
+    plot.scatter("x", "y", size=26, source=_source("moment", "x y"), fill_color=None, **ring)
     return plot
 
 

@@ -112,8 +112,17 @@ class Corridor:
         place = self._place(paths.points, rows, paths.legs[rows])
         totals, sailed = np.zeros((3, len(chosen))), np.zeros(len(rows))
         _follow(
-            *(self.along, self.forward, self.left, self.right, paths.points, paths.legs),
-            *(rows, offsets, place.station, place.offset, place.beyond, totals, sailed),
+            self.along,
+            self.forward,
+            self.left,
+            self.right,
+            paths.points,
+            paths.legs,
+            rows,
+            offsets,
+            *place,
+            totals,
+            sailed,
         )
         inside, alongside, offset = totals
         offset /= np.maximum(alongside, 1)
@@ -131,8 +140,15 @@ class Corridor:
     def _place(self, points: Floats, rows: Ints, legs: Floats) -> Place:
         place = Place(*np.zeros((3, len(rows))))
         _place(
-            *(self.line, self.along, self.starboard, self._radius, self._reach),
-            *(points, rows, legs, place.station, place.offset, place.beyond),
+            self.line,
+            self.along,
+            self.starboard,
+            self._radius,
+            self._reach,
+            points,
+            rows,
+            legs,
+            *place,
         )
         return place
 

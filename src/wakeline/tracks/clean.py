@@ -10,6 +10,7 @@ from wakeline.ais.tally import REASONS, Fate, Step
 from wakeline.compiled import Ints, Mask
 from wakeline.partitions.runs import Rows
 from wakeline.tracks.arrays import Tracks, as_datetimes, offsets_of
+from wakeline.tracks.echoes import merge_echoes
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.motion import fill_motion
 from wakeline.tracks.strands import DUPLICATE, find_strands
@@ -41,7 +42,15 @@ def clean_rows(rows: Rows, vessels: pl.DataFrame, max_speed: float) -> Fleet:
     if null_island.any():
         support[np.bincount(labels, ~null_island[labelled], len(support)) == 0] = 0
     is_hull = _hulls(support, owner, len(vessels))
-    kept = labelled[is_hull[labels]]
+    if len(doubled := np.flatnonzero(np.bincount(owner[is_hull]) > 1)):
+        for first, end in zip(offsets[doubled], offsets[doubled + 1], strict=True):
+            own = first + np.flatnonzero(
+                (strand[first:end] >= 0) & is_hull[strand[first:end].clip(0)]
+            )
+            merge_echoes(fixes, own, strand, support, float(max_speed))
+        is_hull &= support > 0
+    # The two extra entries answer for the negative labels.
+    kept = np.flatnonzero(np.append(is_hull, [False, False])[strand])
     lost = strand != DUPLICATE
     lost[kept] = False
     jumps = np.flatnonzero(lost & ~null_island)

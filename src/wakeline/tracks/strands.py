@@ -25,7 +25,7 @@ _COHERENT_SECONDS = 900.0
 
 
 @kernel
-def _reaches(fixes: Floats, a: int, b: int, seconds: float, max_speed: float) -> bool:
+def reaches(fixes: Floats, a: int, b: int, seconds: float, max_speed: float) -> bool:
     """`fixes` has a row for each of time, longitude, latitude and speed."""
     knots = max(max_speed, _SPEED_MARGIN * fixes[3, a], _SPEED_MARGIN * fixes[3, b])
     if not (fixes[3, a] >= 0 or fixes[3, b] >= 0):
@@ -52,7 +52,7 @@ def _follow(
             for s in range(opened):
                 seconds = time[i] - time[last[s]]
                 # Equal stamps may be whole minutes that lost their seconds.
-                if _reaches(fixes, last[s], i, seconds if seconds else 60.0, max_speed):
+                if reaches(fixes, last[s], i, seconds if seconds else 60.0, max_speed):
                     cost = _PER_SECOND_SILENT * seconds + _IF_NEW * (size[s] < _ESTABLISHED)
                     if opened > 1:
                         cost += distance(
@@ -65,9 +65,9 @@ def _follow(
                 for s in range(opened):
                     if (
                         before[s] >= 0
-                        and _reaches(fixes, before[s], i, time[i] - time[before[s]], max_speed)
-                        and _reaches(fixes, i, i + 1, time[i + 1] - time[i], max_speed)
-                        and not _reaches(
+                        and reaches(fixes, before[s], i, time[i] - time[before[s]], max_speed)
+                        and reaches(fixes, i, i + 1, time[i + 1] - time[i], max_speed)
+                        and not reaches(
                             fixes, last[s], i + 1, time[i + 1] - time[last[s]], max_speed
                         )
                     ):
@@ -91,7 +91,7 @@ def _follow(
                 previous = last[best]
                 strand[i] = strand[previous]
                 soon = time[i] - time[previous] <= _COHERENT_SECONDS
-                support[strand[i]] += soon or _reaches(
+                support[strand[i]] += soon or reaches(
                     fixes, previous, i, _COHERENT_SECONDS, max_speed
                 )
                 last[best], before[best] = i, previous
