@@ -1,0 +1,213 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from builders import sail
+from polars.testing import assert_frame_equal
+
+from wakeline import VesselClassifier, WakelineError, classify, clean, evaluate, sample
+from wakeline.learning.metrics import Scores
+from wakeline.vessels.ensemble import training
+from wakeline.vessels.model import SHIPPED
+
+CLASSES = ["fishing", "towing", "sailing", "pleasure", "passenger", "cargo", "tanker", "other"]
+CHANCES = [f"p_{name}" for name in CLASSES]
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def two_kinds(first, count=10):
+    """Synthetic: slow boats that zigzag and declare fishing, fast ones that declare cargo."""
+    random, ships = np.random.default_rng(first), []
+    for number in range(first, first + count):
+        zigzag = [(random.uniform(0, 360), random.uniform(2, 4), 5) for _ in range(24)]
+        straight = [(random.uniform(0, 360), random.uniform(14, 20), 120)]
+        for offset, legs, code in ((0, zigzag, 30), (500, straight, 70)):
+            start = random.uniform(-31, -30), random.uniform(40, 41)
+            ships.append(sail(219000000 + number + offset, start, legs, ship_type=code))
+    return pl.concat(ships)
+
+
+@pytest.fixture(scope="module")
+def harbour():
+    return clean(sample.hour)
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return VesselClassifier().fit(two_kinds(0))
+
+
+def test_every_vessel_gets_a_row(harbour):
+    table = classify(harbour)
+    assert table["mmsi"].to_list() == sorted(set(harbour["mmsi"]))
+    assert table.columns == [
+        *("mmsi", "name", "imo", "first_seen", "last_seen", "declared_type", "predicted_type"),
+        *("confidence", "mismatch", "shared_identity", "windows", *CHANCES, "note"),
+    ]
+    assert not table["mismatch"].has_nulls()
+    still, moved = table.filter(windows=0), table.filter(pl.col("windows") > 0)
+    assert (
+        still["predicted_type"].count()
+        == still["p_cargo"].count()
+        == still["note"].null_count()
+        == 0
+    )
+    assert moved[CHANCES].sum_horizontal().to_numpy() == pytest.approx(1, abs=1e-4)
+    assert moved["confidence"].equals(moved[CHANCES].max_horizontal())
+    assert moved["predicted_type"].to_list() == [
+        CLASSES[n] for n in moved[CHANCES].to_numpy().argmax(1)
+    ]
+
+
+def test_the_shipped_model_knows_ferries_from_tugs_in_another_season(harbour):
+    result = evaluate(harbour, classes=["towing", "passenger"])
+    assert result.vessels > 30
+    assert result.per_vessel.scores.balanced_accuracy > 0.85
+    assert SHIPPED.stat().st_size <= 5_000_000
+
+
+def test_identity_and_declared_type_are_not_inputs(harbour):
+    disguised = harbour.drop("name", "imo", "call_sign", "length").with_columns(
+        pl.col("mmsi") + 1, declared_type=pl.lit("tanker")
+    )
+    assert_frame_equal(classify(disguised)[CHANCES], classify(harbour)[CHANCES])
+
+
+def test_a_window_is_judged_from_its_own_points():
+    week = clean(sample.week, end="2020-12-01T15:00")
+    whole = classify(week, per="window", min_points=15).filter(pl.col("start").dt.hour() == 14)
+    alone = classify(week, per="window", min_points=15, start="2020-12-01T14:00")
+    assert len(alone) > 10
+    assert_frame_equal(alone, whole, abs_tol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("declared", "expected"),
+    [("tanker", True), ("passenger", False), ("other", False), (None, False)],
+)
+def test_mismatch(harbour, declared, expected):
+    ferries = harbour.filter(declared_type="passenger").with_columns(
+        declared_type=pl.lit(declared, pl.String)
+    )
+    sure = classify(ferries).filter(pl.col("p_passenger") > 0.8)
+    assert len(sure) > 5
+    assert sure["mismatch"].to_list() == [expected] * len(sure)
+
+
+@pytest.mark.parametrize("minutes", [3, 6, 10])
+def test_sparse_feeds_get_an_answer(minutes):
+    table = classify(sail(legs=[(90, 12, 12)], every=60 * minutes))
+    assert table["predicted_type"][0] in CLASSES
+
+
+def test_classifying_needs_no_pytorch():
+    code = "import sys, wakeline as w; w.classify(w.sample.hour); print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_a_trained_model_knows_new_vessels_and_survives_saving(trained, tmp_path):
+    trained.save(tmp_path / "a.model")
+    loaded, unseen = VesselClassifier.load(tmp_path / "a.model"), two_kinds(100)
+    table = loaded.predict(unseen)
+    assert table["predicted_type"].equals(table["declared_type"])
+    assert_frame_equal(table, trained.predict(unseen))
+    assert (loaded.classes_, loaded.scores_.vessels) == (("fishing", "cargo"), 20)
+
+
+def test_evaluate_counts_the_vessels_that_the_model_was_trained_on(trained):
+    result = trained.evaluate([two_kinds(7, 3), two_kinds(100, 2)])
+    assert (result.vessels, result.in_training) == (10, 6)
+    assert result.per_window.scores.confusion.tolist() == [[10, 0], [0, 10]]
+
+
+def test_an_interrupted_training_resumes_to_the_same_model(trained, tmp_path, monkeypatch):
+    fit, calls, checkpoint = training._fit_committee, [], tmp_path / "checkpoint"
+
+    def interrupted_once(*arguments):
+        calls.append(arguments[1:3])
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return fit(*arguments)
+
+    monkeypatch.setattr(training, "_fit_committee", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        VesselClassifier().fit(two_kinds(0), checkpoint=checkpoint)
+    resumed = VesselClassifier().fit(two_kinds(0), checkpoint=checkpoint)
+    assert len(calls) == len(set(calls)) + 1
+    assert not checkpoint.exists()
+    assert_frame_equal(resumed.predict(two_kinds(100)), trained.predict(two_kinds(100)))
+
+
+def test_own_labels_and_a_named_network_through_the_commands(run, tmp_path):
+    (rows := two_kinds(0)).write_csv(data := tmp_path / "ais.csv")
+    kind = pl.col("ship_type").replace_strict({30: "=trawler", 70: "liner"})
+    rows.select(MMSI="mmsi", Label=kind).unique().write_csv(
+        labels := tmp_path / "labels.csv", separator=";"
+    )
+    model = tmp_path / "own.model"
+    assert (
+        run("train", data, "--labels", labels, "--network", "fishnet", "-o", model).exit_code == 0
+    )
+    scores = json.loads(
+        run("evaluate", data, "--labels", labels, "--model", model, "--json").stdout
+    )
+    assert scores["per_vessel"]["classes"] == ["=trawler", "liner"]
+    assert scores["per_vessel"]["balanced_accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ([], "Too few labelled vessels"),
+        (["--classes", "cargo,boat"], "no class 'boat'"),
+        (["--network", "gpt"], "no network 'gpt'"),
+    ],
+)
+def test_training_that_cannot_work_says_why_and_writes_nothing(run, tmp_path, options, remedy):
+    two_kinds(0, 2).write_csv(data := tmp_path / "ais.csv")
+    result = run("train", data, *options, "-o", tmp_path / "a.model")
+    assert (result.exit_code, list(tmp_path.iterdir())) == (1, [data])
+    assert remedy in result.stderr
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(WakelineError, match="'train' extra"):
+        VesselClassifier().fit(two_kinds(0))
+
+
+def test_conflicting_labels_are_refused():
+    labels = pl.DataFrame({"mmsi": [219000001, 219000001], "label": ["cargo", "tanker"]})
+    with pytest.raises(WakelineError, match="labelled both"):
+        evaluate(sail(), labels=labels)
+
+
+def test_a_damaged_model_is_one_sentence(run, tmp_path):
+    (model := tmp_path / "a.model").write_bytes(SHIPPED.read_bytes()[:100_000])
+    result = run("classify", sample.hour, "--model", model)
+    assert result.exit_code == 1
+    assert "is damaged" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["vessel-types-v1", "vessel-network-v1"])
+def test_version_1_models_still_give_their_answers(name):
+    table = classify(sample.hour, FIXTURES / f"{name}.model")
+    expected = json.loads((FIXTURES / f"{name}.json").read_text())
+    found = dict(table.select(pl.col("mmsi").cast(str), "p_towing").drop_nulls().rows())
+    assert found == pytest.approx(expected, abs=1e-3)
+
+
+def test_it_travels_to_danish_waters(reference):
+    data = reference / "data/kattegat-2025-11.parquet"
+    groups = pl.read_parquet(data).select(mmsi="MMSI", group="Group").unique()
+    table = (
+        classify(data).join(groups, "mmsi").filter(pl.col("group").is_in(["Fishing", "Commercial"]))
+    )
+    truth, called = table["group"] == "Fishing", table["predicted_type"].eq_missing("fishing")
+    others, fishing = Scores.of(truth.to_numpy().astype(int), called.to_numpy(), "ab").recall
+    assert fishing >= 0.7
+    assert others >= 0.95
