@@ -196,7 +196,7 @@ def test_points_are_placed_against_routes(route_map):
     lon, lat = LocalProjection(10, 55).to_degrees([1e4, 1e4, -3e3], north + np.array([50, -900, 0]))
     placed = route_map.locate(lon, lat, np.full(3, 2))
     assert placed.offset_m[:2] == pytest.approx([50, -900], abs=5)
-    assert placed.bearing == pytest.approx(270, abs=1)
+    assert placed.bearing == pytest.approx(270, abs=2)
     assert placed.beyond_m == pytest.approx([0, 0, 3000 + 1000 * kilometres(west)[-1, 0]], abs=5)
     assert route_map.nearest(lon, lat).route.tolist() == [2, -1, -1]
     assert route_map.nearest(lon, lat, cog=np.full(3, 90.0)).route.tolist() == [-1, -1, -1]

@@ -129,7 +129,7 @@ def test_an_interrupted_training_resumes_to_the_same_model(trained, tmp_path, mo
 
     def interrupted_once(*arguments):
         calls.append(arguments[1:3])
-        if len(calls) == 3:
+        if len(calls) == 2:
             raise KeyboardInterrupt
         return fit(*arguments)
 

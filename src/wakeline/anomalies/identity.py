@@ -49,6 +49,10 @@ def position_jumps(scene: Scene, whole: Fleet) -> pl.DataFrame:
     for i in np.flatnonzero(strength >= FAINTEST):
         own = whole.tracks.take(whole.tracks.vessel == vessel[far[i]])
         path = np.abs(own.time - jumps.time[far[i]]) <= 6 * HOUR
+        path &= (
+            own.track_of_point
+            == np.searchsorted(own.start, legs.fixes.time[fix[peak[i]]], "right") - 1
+        )
         place = jumps.lon[far[i]], jumps.lat[far[i]]
         if path.any() and distance_to_path(*place, own.lon[path], own.lat[path]) < 2 * ON_PATH:
             strength[i] *= 0.3

@@ -1,10 +1,11 @@
 """Finding routes: QuickBundles proposes, growth joins, and only new water makes a new route."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, Mask
 from wakeline.routes.corridor import ALIGNED, Corridor
 from wakeline.routes.growth import FEWEST_TRIPS, NARROWEST, Grown, grow
 from wakeline.routes.matching import tolerant
@@ -24,6 +25,7 @@ _SMALLEST_BRANCH = 0.03  # of the traffic on the route that it leaves
 _SURROUNDINGS = 3.0  # corridor widths
 _LEAST_SHARE = 0.12  # of the unexplained traffic in a route's surroundings
 _SMALLEST_NEIGHBOUR = 0.004  # of the traffic on any route nearby
+_SPUR = 0.15  # of a branch's own traffic
 _SLENDER = 3.0  # a route is this many times longer than wide
 
 
@@ -45,6 +47,7 @@ def discover(paths: Paths) -> list[Grown]:
             box = grown.corridor.box
             touching = ((boxes[:, 0] <= box[1]) & (boxes[:, 1] >= box[0])).all(axis=1)
             neighbours = [routes[index] for index in np.flatnonzero(touching)]
+            grown = _without_spurs(grown, neighbours)
             if _is_new(grown, neighbours) and _stands_out(grown, paths, unexplained):
                 routes.append(grown)
                 boxes = np.concatenate([boxes, [box]])
@@ -124,23 +127,46 @@ def _traffic_along(corridor: Corridor, paths: Paths, free: Ints) -> Floats:
 
 def _is_new(grown: Grown, neighbours: list[Grown]) -> bool:
     """Whether enough of the line, with enough traffic, lies outside the routes going its way."""
-    corridor = grown.corridor
-    shared = np.zeros(len(corridor.line), np.bool_)
-    trunk = 0.0
+    if any(grown.usual_flow < _SMALLEST_NEIGHBOUR * route.usual_flow for route in neighbours):
+        return False
+    shared, trunk = _shared(grown.corridor, neighbours, touching=True)
+    new = ~shared & (grown.flow >= max(FEWEST_TRIPS, _SMALLEST_BRANCH * trunk))
+    metres = np.diff(grown.corridor.along)[new[1:]].sum()
+    return bool(metres >= max(_NEW_WATER * grown.corridor.length, SHORTEST_TRIP))
+
+
+def _without_spurs(grown: Grown, neighbours: list[Grown]) -> Grown:
+    """A branch grows from trips that its trunk left over, so past the fork it may follow strays."""
+    shared, _ = _shared(grown.corridor, neighbours, touching=False)
+    stations, busiest = np.arange(len(shared)), int(grown.flow.argmax())
+    thin = grown.flow < _SPUR * grown.flow.max()
+    kept = np.ones(len(shared), np.bool_)
+    for outward in (stations[busiest:], stations[busiest::-1]):
+        leaves = np.logical_or.accumulate(shared[outward]) & ~shared[outward]
+        for at in np.flatnonzero(np.diff(leaves.astype(int)) > 0) + 1:
+            if np.mean(thin[outward[at:]]) > 0.7:
+                kept[outward[at:]] = False
+    if kept.all() or kept.sum() < 4:
+        return grown
+    corridor, fence = (
+        Corridor(each.line[kept], each.left[kept], each.right[kept])
+        for each in (grown.corridor, grown.fence)
+    )
+    return replace(grown, corridor=corridor, fence=fence, flow=grown.flow[kept])
+
+
+def _shared(corridor: Corridor, others: list[Grown], *, touching: bool) -> tuple[Mask, float]:
+    """The stations in, or `touching`, a route going the same way; and the busiest one's flow."""
+    shared, trunk = np.zeros(len(corridor.line), np.bool_), 0.0
     line = Paths.through(corridor.line, np.array([0, len(corridor.line)]))
-    for route in neighbours:
+    for route in others:
         other = route.corridor
-        if grown.usual_flow < _SMALLEST_NEIGHBOUR * route.usual_flow:
-            return False
         place = other.follow(line, np.zeros(1, np.int64)).place
         station = np.rint(place.station).astype(np.int64)
-        # Corridors that touch are one stream of traffic.
-        own = np.where(place.offset < 0, corridor.right, corridor.left)
+        own = np.where(place.offset < 0, corridor.right, corridor.left) * touching
         within = np.hypot(place.offset, place.beyond) <= other.width_at(place) + own
         within &= np.einsum("sa,sa->s", other.forward[station], corridor.forward) >= ALIGNED
         if within.any():
             trunk = max(trunk, float(np.median(route.flow[station[within]])))
         shared |= within
-    new = ~shared & (grown.flow >= max(FEWEST_TRIPS, _SMALLEST_BRANCH * trunk))
-    metres = np.diff(corridor.along)[new[1:]].sum()
-    return bool(metres >= max(_NEW_WATER * corridor.length, SHORTEST_TRIP))
+    return shared, trunk

@@ -20,9 +20,14 @@ class Feed:
     jitter: float = 0.0  # interpolated fixes fall up to so many seconds after the minute
     without: tuple[str, ...] = ()  # of "sog", "cog" and "heading"
     delay: float = 0.0  # seconds added to the clock, which moves the cuts between windows
+    pace: float = 1.0  # ships sail the same paths so many times as fast, as smaller ones would
 
     def deliver(self, tracks: Tracks) -> Tracks:
         tracks = replace(tracks, time=tracks.time + self.delay)
+        if self.pace != 1:
+            start = np.repeat(tracks.start, tracks.sizes)
+            time = start + (tracks.time - start) / self.pace
+            tracks = replace(tracks, time=time, sog=tracks.sog * self.pace)
         if self.every:
             first = np.diff(tracks.time // self.every, prepend=np.nan) != 0
             first[tracks.offsets[:-1]] = True

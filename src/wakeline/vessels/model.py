@@ -36,8 +36,8 @@ class TypeModel:
 
     def evidence(self, tracks: Tracks, windows: Tracks) -> Evidence:
         """About each vessel that has one of these windows, which were cut from `tracks`."""
-        moved = np.isin(tracks.vessel, windows.vessel) & isinstance(self.judge, Ensemble)
-        rests = stays(tracks.take(moved))
+        wanted = isinstance(self.judge, Ensemble) and self.judge.knows_stays
+        rests = stays(tracks.take(np.isin(tracks.vessel, windows.vessel) & wanted))
         return Evidence(
             self._opinions(windows), windows.vessel, self._opinions(rests, "stays"), rests.vessel
         )

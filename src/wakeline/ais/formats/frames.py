@@ -7,6 +7,7 @@ from functools import partial
 from io import BytesIO
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from wakeline.ais import limits
@@ -21,7 +22,11 @@ _DEGREES = {"CRS84", "4326", "4269", "4258", "4979"}  # datums within metres of 
 
 def lazy_table(name: str, frame: pl.LazyFrame) -> Table:
     with _naming_damage(name):
-        header = tuple(frame.collect_schema())
+        schema = frame.collect_schema()
+    header = tuple(schema)
+    # GeoArrow marks its columns as extension types.
+    marked = [at for at, dtype in enumerate(schema.dtypes()) if isinstance(dtype, pl.BaseExtension)]
+    frame = frame.with_columns(pl.nth(at).ext.storage() for at in marked)
     limits.check_columns(name, len(header))
 
     def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
@@ -67,7 +72,9 @@ def _from_pandas(column: Any) -> pl.Series:
     """Without pyarrow, which `pl.from_pandas` needs and which refuses columns of mixed types."""
     kind = column.dtype.kind
     if column.dtype.name == "geometry":
-        return pl.Series(column.values.to_wkb().tolist(), dtype=pl.Binary)
+        import shapely
+
+        return pl.Series(shapely.to_wkb(np.asarray(column.values)).tolist(), dtype=pl.Binary)
     if kind == "M":
         zoned = column.dt.tz is not None
         naive = column.dt.tz_convert("UTC").dt.tz_localize(None) if zoned else column

@@ -48,6 +48,8 @@ VIEWS = {
         View(Feed(interpolated=True, without=_NO_HEADING, delay=900), away=2),
         View(Feed(interpolated=True, without=_POSITIONS, delay=-900), home=0.5),
         View(Feed(interpolated=True, jitter=10, delay=1800)),
+        View(Feed(interpolated=True, without=_NO_HEADING, pace=0.65), home=0, away=1.5),
+        View(Feed(interpolated=True, jitter=10, pace=0.8), home=0),
         View(Feed(every=180, interpolated=True, without=_NO_HEADING), home=0.5),
         View(Feed(every=120, without=_NO_HEADING, delay=1500), home=0.5, away=0.5),
         View(Feed(every=180, delay=-1500)),

@@ -30,6 +30,11 @@ class Ensemble:
     atlas: Atlas
     committees: dict[tuple[str, str], OnnxModel]  # by kind and role
 
+    @property
+    def knows_stays(self) -> bool:
+        """Not if some class was seldom seen at rest."""
+        return ("stays", "home") in self.committees
+
     def log_probabilities(self, pieces: Tracks, kind: str = "windows") -> Floats:
         """(pieces, classes), each row from that piece's own fixes."""
         features = Features(pieces)
@@ -45,7 +50,8 @@ class Ensemble:
 
     @classmethod
     def restore(cls, saved: ModelFile) -> Self:
-        keys = [(kind, role) for kind in KINDS for role in ROLES]
+        kinds = KINDS if _member("stays", "home") in saved.members else KINDS[:1]
+        keys = [(kind, role) for kind in kinds for role in ROLES]
         graphs = {key: OnnxModel(saved.members[_member(*key)]).start() for key in keys}
         return cls(Atlas.restore(saved), graphs)
 

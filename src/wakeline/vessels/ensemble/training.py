@@ -30,6 +30,7 @@ from wakeline.vessels.ensemble.atlas import Sightings
 from wakeline.vessels.ensemble.lessons import FOLDS, VIEWS, Lessons
 from wakeline.vessels.ensemble.model import KINDS, ROLES, Ensemble, blend
 from wakeline.vessels.ensemble.perceptron import Committee, Perceptron
+from wakeline.vessels.pieces import stays
 
 progress = logging.getLogger("wakeline.progress")
 
@@ -64,7 +65,12 @@ def fit_ensemble(
     run = fingerprint(days.time, days.lon, days.lat, days.sog, days.vessel, labels, cutting, seed)
     done = (checkpoint and load_checkpoint(checkpoint, run)) or {}
     committees, opinions = {}, list[Any]()
+    rested = np.unique(days.vessel[np.concatenate([stays(part).vessel for part in parts])])
+    resting = np.bincount(labels[rested], minlength=classes)
     for kind in KINDS:
+        if kind == "stays" and resting.min() < FOLDS:
+            opinions += [np.zeros((0, classes)), np.zeros(0, np.int64)]
+            continue
         progress.info("Describing %s", kind)
         lessons = Lessons.of(kind, parts, days.vessel, sightings, folds, cutting, seed)
         steps = round(_STEPS[kind] * np.clip(np.sqrt(len(days) / _FULL_SIZE), 0.02, 1.5))
