@@ -30,8 +30,12 @@ def map_ahead(
             future.cancel()
 
 
+def thread_count() -> int:
+    """As many as Polars uses, which POLARS_MAX_THREADS sets."""
+    return min(pl.thread_pool_size(), _MOST_THREADS)
+
+
 def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` on as many threads as Polars uses, which POLARS_MAX_THREADS sets."""
-    threads = min(pl.thread_pool_size(), _MOST_THREADS)
+    threads = thread_count()
     with ThreadPoolExecutor(threads) as pool:
         yield from map_ahead(pool, function, items, threads + 2)

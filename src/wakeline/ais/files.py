@@ -37,7 +37,7 @@ _DATA_SUFFIXES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".nm
 _ARCHIVE_SUFFIXES = {".zip", ".gz", ".zst", ".bz2", ".xz"}
 
 _FIRST_BLOCK = 2**20  # small, because the layout is worked out from it
-_BLOCK = 12 * 2**20
+_BLOCK = 16 * 2**20
 
 
 @dataclass(frozen=True)

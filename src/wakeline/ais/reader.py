@@ -60,7 +60,7 @@ class Reader:
         return self._tables[0][0].name + (f" and {others:,} more" if others else "")
 
     def positions(self) -> Iterator[dict[str, NDArray[Any]]]:
-        """The wanted rows, some at a time: the columns of a fix, and `vessel`."""
+        """Some rows at a time: the columns of a fix, and `vessel`, which is -1 if dropped."""
         jobs = (
             _Job(table, layout, load)
             for table, layout in self._tables
@@ -71,18 +71,15 @@ class Reader:
             read, dropped = 0, Counter[str]()
             for table, layout, batch in batches:
                 vessels, fates, statuses = self.register.enter(batch, layout)
-                columns: dict[str, NDArray[Any]]
-                columns = {**batch.measures, "nav_status": statuses, "vessel": vessels}
                 read += len(fates) + batch.skipped.total()
                 dropped += batch.skipped
                 if len(lost := np.flatnonzero(fates)):
                     counts = np.bincount(fates[lost], minlength=len(Fate)).tolist()
                     read -= counts[Fate.BLANK]
                     dropped += Counter({reason: counts[fate] for fate, reason in REASONS.items()})
-                    kept = fates == Fate.KEPT
-                    columns = {name: column[kept] for name, column in columns.items()}
+                    vessels[lost] = -1
                 progress.info("Reading %s: %s rows", table.name, f"{self._tally.read + read:,}")
-                yield columns
+                yield {**batch.measures, "nav_status": statuses, "vessel": vessels}
             self._check_readable(table, layout, read, dropped)
             self._tally.read += read
             self._tally.dropped += dropped
@@ -116,7 +113,7 @@ class Reader:
 
 def _survey(source: Input, hints: Hints, tally: Tally) -> list[tuple[Table, Layout]]:
     """Every table with its layout. All are looked at first, so that a bad one fails early."""
-    single = isinstance(source, str | os.PathLike) or hasattr(source, "columns")
+    single = isinstance(source, str | os.PathLike) or hasattr(type(source), "columns")
     items: list[Any] = [*source] if isinstance(source, Iterable) and not single else [source]
     paths = [item for item in items if isinstance(item, str | os.PathLike)]
     surveyor, passed_over = Surveyor(hints, tally), []

@@ -18,7 +18,7 @@ _RATIOS = {"knots": (0.75, 1.35), "tenths": (8, 13), "m/s": (0.46, 0.58), "km/h"
 
 COURSES: dict[str, Callable[[Floats], Floats]] = {
     # Negative courses are twelve bits that were read as a signed number.
-    "degrees": lambda cog: np.where(cog < 0, (cog + 409.6).round(1), cog),
+    "degrees": lambda cog: np.where(cog < 0, np.rint(10 * cog + 4096) / 10, cog),
     "tenths of a degree": lambda cog: cog / 10,
     "degrees from -180 to 180": lambda cog: np.where(cog < 0, (cog + 360).round(6), cog),
     "radians": lambda cog: np.where(np.abs(cog) < 6.3, np.degrees(cog) % 360, np.nan),

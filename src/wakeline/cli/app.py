@@ -1,5 +1,7 @@
 """The `wakeline` command."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -94,4 +96,7 @@ app.add_typer(reproduce_app, name="reproduce")
 def main() -> None:
     # Leaving by an exception removes partitions and half-written outputs.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Looking for cycles among the libraries' objects would cost a third of a second a run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app()

@@ -30,11 +30,10 @@ class Part:
         return not any(isinstance(store, OnDisk) for store, _, _ in self.slices)
 
     def load(self) -> Rows:
-        """The rows, whose `vessel` is now a row of `vessels`."""
+        """A copy of the rows, whose `vessel` is now a row of `vessels`."""
         # As bytes, because NumPy joins structured arrays one field at a time.
         pieces = [store.read(start, stop).view(np.uint8) for store, start, stop in self.slices]
-        joined = pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.uint8), *pieces])
-        rows: Rows = joined.view(ROW)
+        rows: Rows = np.concatenate(pieces).view(ROW)
         place = np.full(self.numbers.max() + 2, -1, np.int32)
         place[self.numbers] = np.arange(len(self.numbers))
         rows["vessel"] = places = place.take(rows["vessel"], mode="clip")

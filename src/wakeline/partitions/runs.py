@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeline.ais.fixes import MEASURES
-from wakeline.compiled import Ints, kernel
+from wakeline.compiled import Floats, Ints, kernel
 from wakeline.errors import WakelineError
 from wakeline.partitions.scratch import Scratch
+from wakeline.threads import map_on_threads, thread_count
 
 # Rows, not columns: a part then takes one read from each run, and a fix one cache miss.
 ROW = np.dtype(
@@ -19,19 +20,18 @@ ROW = np.dtype(
     align=True,
 )
 Rows = NDArray[np.void]
+Columns = Mapping[str, NDArray[Any]]
+_FIELDS = (*MEASURES, "vessel", "nav_status")
 
 RUN_ROWS = 10_000_000  # 560 MB
-_SMALL_INPUT_ROWS = 250_000
-_ROWS_PER_WRITE = 250_000
 
 
 @dataclass(frozen=True)
 class InMemory:
     rows: Rows
-    order: NDArray[np.int32]
 
     def read(self, start: int, stop: int) -> Rows:
-        return self.rows.take(self.order[start:stop])
+        return self.rows[start:stop]
 
 
 @dataclass(frozen=True)
@@ -61,22 +61,17 @@ class RunWriter:
     def __init__(self, scratch: Scratch, vessel_order: Callable[[], Ints]) -> None:
         self._scratch, self._vessel_order = scratch, vessel_order
         self._runs: list[Run] = []
-        self._rows: Rows = np.empty(min(_SMALL_INPUT_ROWS, RUN_ROWS), ROW)
-        self._filled = 0
+        self._batches: list[Columns] = []
+        self._held = 0
 
-    def add(self, columns: Mapping[str, NDArray[Any]]) -> None:
-        size = len(columns["vessel"])
-        if self._filled and self._filled + size > RUN_ROWS:
+    def add(self, columns: Columns) -> None:
+        """Rows whose `vessel` is negative are left out."""
+        if len(kept := np.flatnonzero(columns["vessel"] >= 0)) < 0.9 * len(columns["vessel"]):
+            columns = {name: column[kept] for name, column in columns.items()}
+        if self._held and self._held + len(kept) > RUN_ROWS:
             self._seal(spill=True)
-        if self._filled + size > len(self._rows):
-            earlier, self._rows = self._rows[: self._filled], np.empty(max(RUN_ROWS, size), ROW)
-            self._rows[: self._filled] = earlier
-        # A few thousand rows at a time stay in the cache while their fields are filled in.
-        for start in range(0, size, 8192):
-            rows = self._rows[self._filled + start : self._filled + min(start + 8192, size)]
-            for name, column in columns.items():
-                rows[name] = column[start : start + 8192]
-        self._filled += size
+        self._batches.append(columns)
+        self._held += len(kept)
 
     def finish(self, *, spill: bool) -> list[Run]:
         """All the runs. Either there is one, in memory, or all are on disk."""
@@ -84,23 +79,31 @@ class RunWriter:
         return self._runs
 
     def _seal(self, *, spill: bool) -> None:
-        rows, vessels = self._rows[: self._filled], self._vessel_order()
-        numbers = np.ascontiguousarray(rows["vessel"])
-        sizes = np.bincount(numbers, minlength=len(vessels))[vessels]
-        starts, order = np.empty(len(vessels), np.int64), np.empty(len(rows), np.int32)
-        starts[vessels] = np.cumsum(sizes) - sizes
-        _counting_sort(numbers, starts, order)
-        store = InMemory(rows, order)
-        held = sizes > 0
-        self._runs.append(Run(self._write(store) if spill else store, vessels[held], sizes[held]))
-        self._filled = 0
+        """A counting sort. Each thread fills its own stretch of every vessel's rows."""
+        vessels, each = self._vessel_order(), len(self._batches) // thread_count() + 1
+        shares = [self._batches[at : at + each] for at in range(0, len(self._batches), each)]
+        counts = np.zeros((len(shares), len(vessels) + 1), np.int64)
+        for count, batches in zip(counts, shares, strict=True):
+            for batch in batches:
+                np.add.at(count, batch["vessel"], 1)
+        sizes, rows = counts.sum(axis=0)[vessels], np.empty(self._held, ROW)
+        starts = np.cumsum(counts, axis=0) - counts
+        starts[:, vessels] += np.cumsum(sizes) - sizes
 
-    def _write(self, run: InMemory) -> OnDisk:
+        def fill(share: int) -> None:
+            for batch in shares[share]:
+                _scatter(*(_read_only(batch[name]) for name in _FIELDS), starts[share], rows)
+
+        list(map_on_threads(fill, range(len(shares))))
+        self._batches, self._held = [], 0
+        store = self._write(rows) if spill else InMemory(rows)
+        self._runs.append(Run(store, vessels[sizes > 0], sizes[sizes > 0]))
+
+    def _write(self, rows: Rows) -> OnDisk:
         try:
             path = self._scratch.path(f"run-{len(self._runs)}")
             with path.open("wb") as file:
-                for start in range(0, len(run.order), _ROWS_PER_WRITE):
-                    file.write(run.read(start, start + _ROWS_PER_WRITE).view(np.uint8).data)
+                file.write(rows.view(np.uint8).data)
         except OSError as error:
             raise WakelineError(
                 f"Cannot keep partitions in {self._scratch.parent} ({error.strerror}); give "
@@ -109,8 +112,30 @@ class RunWriter:
         return OnDisk(path)
 
 
+def _read_only(column: NDArray[Any]) -> NDArray[Any]:
+    """Some columns come so, and each mixture would be compiled separately."""
+    view = np.ascontiguousarray(column).view()
+    view.flags.writeable = False
+    return view
+
+
 @kernel
-def _counting_sort(numbers: NDArray[np.int32], starts: Ints, order: NDArray[np.int32]) -> None:
-    for row in range(len(numbers)):
-        order[starts[numbers[row]]] = row
-        starts[numbers[row]] += 1
+def _scatter(
+    time: Floats,
+    lon: Floats,
+    lat: Floats,
+    sog: Floats,
+    cog: Floats,
+    heading: Floats,
+    vessel: NDArray[np.int32],
+    nav_status: NDArray[np.int32],
+    starts: Ints,
+    rows: Rows,
+) -> None:
+    for i in range(len(vessel)):
+        if vessel[i] >= 0:
+            row = rows[starts[vessel[i]]]
+            starts[vessel[i]] += 1
+            row["time"], row["lon"], row["lat"] = time[i], lon[i], lat[i]
+            row["sog"], row["cog"], row["heading"] = sog[i], cog[i], heading[i]
+            row["vessel"], row["nav_status"] = vessel[i], nav_status[i]

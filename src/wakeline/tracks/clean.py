@@ -26,7 +26,7 @@ _TURNS = 4
 
 
 def clean_rows(rows: Rows, vessels: pl.DataFrame, max_speed: float) -> Fleet:
-    """The fleet that these rows, in any order, make."""
+    """The fleet that these rows, in any order, make. They may be reordered in place."""
     rows = _in_order(rows)
     fixes = np.array([rows[name] for name in FIX_COLUMNS[:4]])
     vessel = rows["vessel"].astype(np.int64)
@@ -94,24 +94,21 @@ def clean_rows(rows: Rows, vessels: pl.DataFrame, max_speed: float) -> Fleet:
 
 def _in_order(rows: Rows) -> Rows:
     """By vessel and time, then by the values, so that the input's order decides nothing."""
-    vessel, time = rows["vessel"], rows["time"]
-    if ((vessel[1:] > vessel[:-1]) | ((vessel[1:] == vessel[:-1]) & (time[1:] > time[:-1]))).all():
-        return rows
-    # Complex numbers sort by two keys in one pass, which is short if they are nearly in order.
-    key = np.empty(len(rows), np.complex128)
-    key.real, key.imag = vessel, time
-    order = np.argsort(key, kind="stable")
-    key = key[order]
-    same = key[1:] == key[:-1]
+    vessel, time = rows["vessel"].copy(), rows["time"].copy()
+    if ((vessel[1:] < vessel[:-1]) | ((vessel[1:] == vessel[:-1]) & (time[1:] < time[:-1]))).any():
+        # Complex numbers sort by two keys in one pass, which is short if they are nearly in order.
+        order = np.argsort(vessel + 1j * time, kind="stable")
+        rows, vessel, time = rows.take(order), vessel[order], time[order]
+    same = (time[1:] == time[:-1]) & (vessel[1:] == vessel[:-1])
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
-    ties = rows.take(order[tied])
+    ties = rows.take(tied)
     # Unknown values sort last, so the fuller of two reports survives.
     values = [ties[name] for name in ("heading", "cog", "sog")]
     keys = [np.where(value == ABSENT, np.nan, value) for value in values]
     unknown = np.isnan(keys).sum(axis=0)
     ranking = (*values, -ties["nav_status"], *keys, ties["lat"], ties["lon"], unknown)
-    order[tied] = order[tied][np.lexsort((*ranking, ties["time"], ties["vessel"]))]
-    return rows.take(order)
+    rows[tied] = ties[np.lexsort((*ranking, ties["time"], ties["vessel"]))]
+    return rows
 
 
 def _hulls(support: Ints, owner: Ints, vessels: int) -> Mask:

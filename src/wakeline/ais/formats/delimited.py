@@ -45,7 +45,7 @@ class _Dialect:
                     separator=self.separator,
                     quote_char='"' if lines.quoted else None,
                     decimal_comma=self.decimal_comma,
-                    encoding="utf8-lossy",
+                    encoding="utf8" if text.isascii() else "utf8-lossy",
                 )
                 .select(pl.nth([self.header.index(name) for name in columns]))
                 .collect()

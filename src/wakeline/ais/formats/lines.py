@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from wakeline.compiled import Ints, kernel
 
+Words = NDArray[np.uint64]
+
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
-_ONES = np.uint64(0x0101010101010101)
-_LOW_BITS = np.uint64(0x7F7F7F7F7F7F7F7F)
+_ONE = np.uint64(1)
 _MOST_LINES_IN_A_CELL = 20
 
 
@@ -26,10 +27,12 @@ def regular_lines(block: bytes, separator: str, width: int) -> Lines:
     if not block.endswith(b"\n"):
         block += b"\n"
     data = np.frombuffer(block, np.uint8)
-    words = np.frombuffer(block, np.uint64, len(block) // 8)
+    separators, newlines = _bits(data == ord(separator)), _bits(data == _NEWLINE)
+    quoted = b'"' in block
+    quotes = _bits(data == _QUOTE) if quoted else np.zeros_like(newlines)
     # Odd stretches are parted by good lines, which have at least `width` bytes.
     spans = np.empty((len(block) // width + 1, 2), np.int64)
-    count = _odd_spans(data, words, ord(separator), width, spans)
+    count = _odd_spans(data, separators, newlines, quotes, ord(separator), width, spans)
     ragged = 0
     if count:
         pieces: list[bytes | memoryview] = []
@@ -39,7 +42,7 @@ def regular_lines(block: bytes, separator: str, width: int) -> Lines:
             pieces += view[done:start], mended.encode()
             done, ragged = end, ragged + lost
         block = b"".join([*pieces, view[done:]])
-    return Lines(block, b'"' in block, ragged)
+    return Lines(block, quoted, ragged)
 
 
 def split_line(line: str, separator: str, *, strict: bool = False) -> list[str]:
@@ -84,11 +87,19 @@ def _next_row(lines: list[str], separator: str, width: int) -> tuple[list[str], 
     return [], 1
 
 
+def _bits(marked: NDArray[np.bool_]) -> Words:
+    """A bit for each byte of the block, so that 64 can be counted at once."""
+    packed = np.packbits(marked, bitorder="little")
+    return np.append(packed, np.zeros(-len(packed) % 8, np.uint8)).view("<u8")
+
+
 @kernel
-def _marks(word: np.uint64, byte: int) -> np.uint64:
-    """The word with 1 in each byte that equals `byte`, and 0 in the others."""
-    other = word ^ (_ONES * np.uint64(byte))
-    return ~(((other & _LOW_BITS) + _LOW_BITS) | other | _LOW_BITS) >> np.uint64(7)
+def _ones(word: np.uint64) -> int:
+    count = 0
+    while word:  # compiles to one instruction
+        word &= word - _ONE
+        count += 1
+    return count
 
 
 @kernel
@@ -110,26 +121,32 @@ def _quoted_width(data: NDArray[np.uint8], start: int, end: int, separator: int)
 
 @kernel
 def _odd_spans(
-    data: NDArray[np.uint8], words: NDArray[np.uint64], separator: int, width: int, spans: Ints
+    data: NDArray[np.uint8],
+    separators: Words,
+    newlines: Words,
+    quotes: Words,
+    separator: int,
+    width: int,
+    spans: Ints,
 ) -> int:
-    """Fill `spans` with the stretches of lines that lack `width` proper fields; return how many.
-
-    Separators are counted eight bytes at a time, as this runs over every byte of the input.
-    """
-    count = start = quotes = 0
-    fields = 1
-    for w in range(len(words) + 1):
-        if w < len(words) and not (_marks(words[w], _NEWLINE) | _marks(words[w], _QUOTE)):
-            fields += int(np.int64((_marks(words[w], separator) * _ONES) >> np.uint64(56)))
-            continue
-        for i in range(8 * w, min(8 * w + 8, len(data))):
-            fields += data[i] == separator
-            quotes += data[i] == _QUOTE
-            if data[i] == _NEWLINE:
-                if (_quoted_width(data, start, i, separator) if quotes else fields) != width:
-                    if count == 0 or spans[count - 1, 1] != start:
-                        spans[count, 0] = start
-                        count += 1
-                    spans[count - 1, 1] = i + 1
-                start, fields, quotes = i + 1, 1, 0
+    """Fill `spans` with the stretches of lines that lack `width` proper fields; return how many."""
+    count = start = 0
+    fields, quoted = 1, False
+    for w in range(len(newlines)):
+        marks, ends, quoting = separators[w], newlines[w], quotes[w]
+        while ends:
+            line = ends ^ (ends - _ONE)  # the bits up to the first newline
+            end = 64 * w + _ones(line)
+            fields += _ones(marks & line)
+            if quoted or quoting & line:
+                fields = _quoted_width(data, start, end - 1, separator)
+            if fields != width:
+                if count == 0 or spans[count - 1, 1] != start:
+                    spans[count, 0] = start
+                    count += 1
+                spans[count - 1, 1] = end
+            marks, ends, quoting = marks & ~line, ends & ~line, quoting & ~line
+            start, fields, quoted = end, 1, False
+        fields += _ones(marks)
+        quoted = quoted or quoting != 0
     return count
