@@ -35,7 +35,8 @@ from wakeline.vessels.pieces import stays
 progress = logging.getLogger("wakeline.progress")
 
 _RECIPE = Recipe("adamw", 4e-3, weight_decay=0.3, schedule="one_cycle", epochs=1, patience=None)
-_STEPS = {"windows": 2400, "stays": 900}  # batches, for an input of `_FULL_SIZE` vessel-days
+# Batches, for an input of `_FULL_SIZE` vessel-days.
+_STEPS = {"windows-home": 5000, "windows-away": 2400, "stays-home": 900, "stays-away": 900}
 _FULL_SIZE = 6000
 # Atlas columns tell single vessels apart, so they are learned by heart unless blurred hard.
 _NOISE, _ATLAS_NOISE = 0.25, 1.0
@@ -73,10 +74,10 @@ def fit_ensemble(
             continue
         progress.info("Describing %s", kind)
         lessons = Lessons.of(kind, parts, days.vessel, sightings, folds, cutting, seed)
-        steps = round(_STEPS[kind] * np.clip(np.sqrt(len(days) / _FULL_SIZE), 0.02, 1.5))
         logits = {}
         for role in ROLES:
             if (name := f"{kind}-{role}") not in done:
+                steps = round(_STEPS[name] * np.clip(np.sqrt(len(days) / _FULL_SIZE), 0.02, 1.5))
                 with _one_thread():
                     done[name] = _fit_committee(
                         lessons, kind, role, labels, folds, classes, steps, seed

@@ -1,0 +1,66 @@
+"""The default model with one part left out at a time: `python -m benchmarks.ablation`.
+
+Five-fold cross-validation over the development vessels; the test vessels take no part.
+"""
+
+import logging
+from contextlib import ExitStack
+from unittest import mock
+
+import numpy as np
+
+from benchmarks.vessel_split import FIVE, SEVEN, us_day
+from wakeline import read
+from wakeline.ais.ship_types import CLASSES
+from wakeline.learning.metrics import Scores
+from wakeline.vessels.ensemble import lessons, training
+from wakeline.vessels.ensemble.atlas import Atlas
+from wakeline.vessels.ensemble.features import Features
+from wakeline.vessels.labels import Labels
+from wakeline.vessels.training import train_model
+
+
+def blank(*groups: str):
+    nothing = dict.fromkeys(groups, lambda self: np.zeros((len(self.pieces), 1), np.float32))
+    return mock.patch.multiple(Features, **nothing)
+
+
+def no_places(self, pieces, features=Atlas.features):
+    places, coverage = features(self, pieces)
+    return 0 * places, coverage
+
+
+VARIANTS = {
+    "Nothing": ExitStack(),
+    "The atlas": mock.patch.object(Atlas, "features", no_places),
+    "Report timing and mean course": blank("local"),
+    "Heading against course": blank("bow"),
+    "Solar time and open water": blank("sun", "sea"),
+    "Stays": mock.patch.object(training, "stays", lambda tracks: tracks.take([])),
+    "Changed feeds": mock.patch.dict(
+        lessons.VIEWS, {kind: views[:1] for kind, views in lessons.VIEWS.items()}
+    ),
+}
+
+
+def balanced(chances, truth, classes) -> str:
+    columns = np.array([CLASSES.index(name) for name in classes])
+    among = np.isin(truth, columns)
+    predicted = columns[chances[among][:, columns].argmax(axis=1)]
+    return f"{Scores.of(truth[among], predicted, CLASSES).balanced_accuracy:.1%}"
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    traffic = read(us_day()[0])
+    print(
+        "| Left out | Five types, per hour | Five, per vessel | Seven, per vessel |\n|---|---|---|---|"
+    )
+    for name, change in VARIANTS.items():
+        with change:
+            settings = {"every_class": True, "min_points": 15, "seed": 0, "checkpoint": None}
+            _, folds = train_model(traffic, Labels(), CLASSES, None, **settings)
+        hours = np.vstack([f.windows for f in folds]), np.hstack([f.truth[f.owner] for f in folds])
+        ships = np.vstack([f.vessels for f in folds]), np.hstack([f.truth for f in folds])
+        scores = balanced(*hours, FIVE), balanced(*ships, FIVE), balanced(*ships, SEVEN)
+        print(f"| {name} | {' | '.join(scores)} |", flush=True)
