@@ -11,6 +11,7 @@ from wakeline.compiled import Floats, Ints
 from wakeline.geo.sphere import bearings
 from wakeline.tracks.legs import UNDER_WAY, Spells, angle_between
 
+_ELSEWHERE = 12_000.0  # metres outside a corridor; so far off, a ship is not on that route at all
 _OTHER_CRAFT = dict.fromkeys(("towing", "other", "sailing", "pleasure", "fishing"), 0.4)
 
 
@@ -19,7 +20,9 @@ def wrong_way(lanes: Lanes) -> pl.DataFrame:
     scene, normal = lanes.scene, lanes.normal
     chosen = np.flatnonzero(lanes.inside & (lanes.along < -0.7) & (lanes.knots >= UNDER_WAY))
     oncoming = normal.passes_towards(lanes.rows[chosen], lanes.course[chosen] + 180)
-    weight = _rarity(lanes, chosen, oncoming) * lanes.trust(chosen)
+    weight = (
+        _rarity(lanes, chosen, oncoming, 0.08, 0.025) * lanes.trust(chosen) * lanes.order(chosen)
+    )
     weight *= ramp(-lanes.along[chosen], 0.88, 0.98)  # less for crossing on a slant
     chosen, weight = chosen[weight > 0], weight[weight > 0]
     spells = lanes.spells(chosen, 10 * MINUTE)
@@ -43,9 +46,11 @@ def wrong_way(lanes: Lanes) -> pl.DataFrame:
 def off_route(lanes: Lanes) -> pl.DataFrame:
     """Leaving a corridor for water that few use, or sailing along between two opposite lanes."""
     scene = lanes.scene
-    chosen = np.flatnonzero((lanes.outside > 0) & lanes.alongside & (lanes.knots >= UNDER_WAY))
+    beside = (lanes.outside > 0) & (lanes.outside < _ELSEWHERE)
+    chosen = np.flatnonzero(beside & lanes.alongside & (lanes.knots >= UNDER_WAY))
     depth = lanes.outside[chosen] / np.maximum(lanes.width[chosen], 400)
-    weight = _rarity(lanes, chosen, 0) * lanes.trust(chosen) * np.clip(depth / 0.6, 0, 2) ** 2
+    weight = _rarity(lanes, chosen, lanes.normal.busy[lanes.rows[chosen]], 0.15, 0.03)
+    weight *= lanes.trust(chosen) * np.clip(depth / 0.6, 0, 2) ** 2
     spells = lanes.spells(chosen, 15 * MINUTE)
     peak = chosen[spells.peak(weight + 1e-3 * depth)]
     worst, minutes = lanes.near[peak], spells.minutes()
@@ -103,6 +108,8 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
     strength *= ramp(angle_between(before, after), 125, 155) * (rows >= 0)
     strength *= ramp(np.minimum(legs.seconds[turns], legs.seconds[turns - 1]), 3600, 1800)
     strength *= ramp(scene.speed_over(turns, 30 * MINUTE), 1, 2) * lanes.on_passage(turns, -0.75)
+    # A few reports stamped with the wrong time can look like a turn.
+    strength *= ramp(way_out - turns, 1, 4)
     strength *= lanes.rarely_halted(rows) * ramp(lanes.normal.busy[rows], 1, 8)
     strength *= scene.by_type(turns, 1, passenger=0.7) * lanes.composure(turns)
     # Inshore, a ship that stopped as it turned was calling at a berth.
@@ -122,9 +129,7 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
     )
 
 
-def _rarity(lanes: Lanes, chosen: Ints, oncoming: Ints | int) -> Floats:
-    """1 where hardly a ship takes this course, 0 where it is common. One may be the ship itself."""
-    rows = lanes.rows[chosen]
-    alike = np.maximum(lanes.normal.passes_towards(rows, lanes.course[chosen]) - 1, 0)
-    traffic = np.maximum(oncoming, 0.6 * lanes.normal.busy[rows])
-    return ramp(np.log((alike + 0.3) / (traffic + 1)), np.log(0.3), np.log(0.05))
+def _rarity(lanes: Lanes, chosen: Ints, traffic: Ints, common: float, rare: float) -> Floats:
+    """How small a share of `traffic` takes this course here. One vote may be the ship's own."""
+    alike = np.maximum(lanes.normal.passes_towards(lanes.rows[chosen], lanes.course[chosen]) - 1, 0)
+    return ramp(np.log((alike + 0.3) / (traffic + 1)), np.log(common), np.log(rare))

@@ -104,6 +104,13 @@ class Lanes:
         route = self.route_map.stations.route[self.station[chosen]]
         return ramp(self.normal.busy[self.rows[chosen]], 1, 8) * ramp(vessels[route], 1, 8)
 
+    def order(self, chosen: Ints) -> Floats:
+        """0 where ships cross in all directions, 1 where nearly all run along the route."""
+        rows, way = self.rows[chosen], self.route_map.stations.bearing[self.station[chosen]]
+        along = sum(self.normal.passes_towards(rows, way + turn) for turn in (0, 180))
+        # Each vote is counted in three sectors.
+        return ramp((3 * along + 1) / (self.normal.passes[rows].sum(axis=1) + 1), 0.5, 0.8)
+
     def rarely_halted(self, rows: Ints) -> Floats:
         """0 at a berth, anchorage or turning place. One halt may be the ship's own."""
         halts = self.normal.halts[rows] - 1

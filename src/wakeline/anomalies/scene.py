@@ -32,8 +32,14 @@ class Scene:
 
     @cached_property
     def types(self) -> Ints:
-        """For each track."""
-        return type_numbers(self.fleet)[self.fleet.tracks.vessel]
+        """For each track. Without a declared one, hours to and fro at trawling speed is fishing."""
+        types, legs = type_numbers(self.fleet)[self.fleet.tracks.vessel], self.legs
+        moving, towing, turns = (
+            np.bincount(legs.track[which], legs.seconds[which], len(types))
+            for which in (legs.knots >= STILL, abs(legs.knots - 3.5) < 1.7, legs.turning_points)
+        )
+        trawls = (towing > np.maximum(moving / 2, 3 * HOUR)) & (turns > 0)
+        return np.where(trawls & (types == len(CLASSES)), CLASSES.index("fishing"), types)
 
     @cached_property
     def stops(self) -> Spells:

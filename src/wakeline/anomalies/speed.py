@@ -21,7 +21,7 @@ def stopped(lanes: Lanes) -> pl.DataFrame:
     idle = (lanes.knots < STILL) | ((lanes.knots < _CREEPING) & (lanes.along < 0.5))
     chosen = np.flatnonzero(idle & (lanes.outside <= 0.5 * lanes.width) & lanes.alongside)
     chosen = chosen[usual[chosen] >= 3]
-    weight = lanes.trust(chosen) * lanes.rarely_halted(lanes.rows[chosen])
+    weight = lanes.trust(chosen) * lanes.order(chosen) * lanes.rarely_halted(lanes.rows[chosen])
     spells = lanes.spells(chosen, 10 * MINUTE)
     peak = chosen[spells.peak(-lanes.knots[chosen])]
     worst, minutes = lanes.near[peak], spells.minutes()
@@ -66,6 +66,7 @@ def _unusual_speed(lanes: Lanes, reason: str, excess: Floats, marked: float) -> 
     scene, (speeds, own_type) = lanes.scene, lanes.speeds
     chosen = np.flatnonzero((excess > 1) & lanes.following)
     weight = np.minimum((excess[chosen] - 1) / marked, 3) * lanes.trust(chosen)
+    weight *= lanes.order(chosen)
     if reason == "slow":
         weight *= lanes.rarely_halted(lanes.rows[chosen])
     spells = lanes.spells(chosen, 6 * MINUTE)

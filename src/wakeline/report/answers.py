@@ -70,11 +70,12 @@ class Answers:
         judged = self.vessels["predicted_type"].drop_nulls()
         if judged.is_empty():
             return "No vessel moved enough to judge its type."
+        declared = self.vessels["declared_type"].count() > 0
         mismatches = int(self.vessels["mismatch"].sum())
         return (
             f"{len(judged):,} moved enough to judge their type, most often {_commonest(judged)}. "
-            f"The movement contradicts {_count(mismatches, 'declared type')}."
-        )
+            + f"The movement contradicts {_count(mismatches, 'declared type')}." * declared
+        ).strip()
 
     def _routes(self) -> str:
         if not self.route_map.routes:

@@ -12,7 +12,7 @@ from wakeline.geo.area import Area
 from wakeline.geo.mercator import Mercator
 from wakeline.report.answers import Answers
 from wakeline.report.backdrop import backdrop
-from wakeline.report.colours import GREY, PALETTE, VERMILION, colours_of
+from wakeline.report.colours import ALARM, GREY, PALETTE, colours_of
 from wakeline.report.sketches import sketch
 from wakeline.tracks.traffic import Traffic
 
@@ -40,7 +40,7 @@ def contents(traffic: Traffic, answers: Answers) -> tuple[dict[str, Any], list[s
         "home": _home(points),
         "areas": [{"name": _name(a), "box": mercator.box(a)} for a in answers.busy_areas],
         "backdrop": backdrop(traffic, mercator, boxes),
-        "colours": {"types": list(colours_of(classes).items()), "none": GREY, "alarm": VERMILION},
+        "colours": {"types": list(colours_of(classes).items()), "none": GREY, "alarm": ALARM},
         "vessels": _columns(vessels.drop(cs.starts_with("p_"))),
         "anomalies": _columns(anomalies.join(numbers, "mmsi", maintain_order="left")),
         "trips": _columns(trips.head(_MOST_TRIPS)["vessel", "start", "end", "route"]),

@@ -12,7 +12,7 @@ from bokeh.models import (
 )
 from bokeh.plotting import ColumnDataSource, figure
 
-from wakeline.report.colours import BLACK, BLUE, VERMILION, WATER
+from wakeline.report.colours import ALARM, BLACK, BLUE, VERMILION, WATER
 
 STREET_MAP = "https://tile.openstreetmap.org"
 
@@ -48,13 +48,13 @@ def _map() -> figure:
         line_color="white",
         source=arrows,
     )
-    ring: dict[str, Any] = {"line_color": BLACK, "line_width": 1.5}
+    ring: dict[str, Any] = {"line_color": BLACK, "line_width": 1}
     plot.scatter(
         "x",
         "y",
         size="size",
         marker="diamond",
-        fill_color=VERMILION,
+        fill_color=ALARM,
         source=_source("anomalies", "x y size"),
         **ring,
     )

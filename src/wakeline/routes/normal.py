@@ -41,7 +41,7 @@ class Normal:
     station: Ints  # of the nearest corridor, as a row of the map's `stations`
     between: Mask  # flanked by routes that run opposite ways
     passes: Ints  # (cells, sectors): votes for the courses within 45 degrees of each sector
-    busy: Ints  # all votes on the centre line at that station
+    busy: Ints  # votes along the centre line at that station, either way
     halts: Ints  # stops and turnarounds in and around the cell
     speeds: Floats  # (cells, 3): low, usual and high knots
     typed_cells: Ints  # cell row * types + type, where a type has speeds of its own
@@ -97,13 +97,16 @@ def learn_normal(traffic: Traffic, route_map: RouteMap) -> dict[str, NDArray[Any
     usual[everyone[0]] = everyone[1]
     typed = votes.filter(pl.col("type") != _UNKNOWN_TYPE)
     centre = find(cells, grid.of(stations.lon, stations.lat))[station]
+    passes += np.roll(passes, 1, axis=1) + np.roll(passes, -1, axis=1)
+    along = _sector(stations.bearing[station])
+    busy = passes[centre, along] + passes[centre, (along + _SECTORS // 2) % _SECTORS]
     normal = Normal(
         np.array([grid.size]),
         cells,
         station,
         beside["between"].to_numpy(),
-        passes + np.roll(passes, 1, axis=1) + np.roll(passes, -1, axis=1),
-        np.where(centre >= 0, passes.sum(axis=1)[centre], 0),
+        passes,
+        np.where(centre >= 0, busy, 0),
         halts,
         usual,
         *_quantiles(typed, pl.col("row") * _TYPES + pl.col("type")),

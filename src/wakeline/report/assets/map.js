@@ -2,6 +2,7 @@
 
 const model = (name) => Bokeh.documents.map((each) => each.get_model_by_name(name)).find(Boolean);
 const overlaps = (a, b) => a[0] <= b[2] && a[2] >= b[0] && a[1] <= b[3] && a[3] >= b[1];
+const MOST_MARKS = 150; // the worst in view; zooming in shows the rest
 const EARTH_RADIUS = 6378137;
 
 function fill(name, rows) {
@@ -99,8 +100,8 @@ class Chart {
     fill("chosen", own.map((path) => ({ ...path, width: 2.5, alpha: 1 })));
     fill("arrows", [...routes.map(lineOf), ...own].flatMap((line) => this.arrows(line)));
     const marked = chosen.vessel ? chosen.vessel.anomalies : data.anomalies;
-    const size = marked.length > 500 && vessels.length > 3000 ? 9 : 14;
-    fill("anomalies", marked.filter((each) => each.flagged || each === chosen.anomaly).map((each) => ({ ...each, size })));
+    const marks = marked.filter((each) => (each.flagged || each === chosen.anomaly) && overlaps([each.x, each.y, each.x, each.y], box));
+    fill("anomalies", marks.slice(0, MOST_MARKS).map(({ x, y }) => ({ x, y, size: marks.length > 40 ? 9 : 15 })));
     fill("moment", chosen.anomaly ? [chosen.anomaly] : chosen.vessel?.end ? [last(chosen.vessel)] : []);
     this.drawScale();
   }

@@ -91,11 +91,13 @@ function showVessel(vessel) {
 function showAnomaly(anomaly) {
   const { vessel, time: worst } = anomaly;
   const { x, y, time } = data.points;
-  const period = [worst - 3 * HOUR, worst + 3 * HOUR];
+  // A ferry's other crossings would hide this one.
+  const span = (vessel.end - vessel.first > 300 ? 3 : 24) * HOUR;
+  const period = [Math.max(worst - span, vessel.first_seen), Math.min(worst + span, vessel.last_seen)];
   chart.chosen = { vessel, anomaly, period };
   describe(titleOf(vessel), `${anomaly.flagged ? "Flagged for" : "Below the threshold:"} ${reasonOf(anomaly)}`, typeOf(vessel));
   drawSpeed(data.points, vessel, period, anomaly);
-  let reach = 1500;
+  let reach = 3000;
   for (let i = vessel.first; i < vessel.end; i++) {
     if (Math.abs(time[i] - worst) < HOUR) reach = Math.max(reach, Math.abs(x[i] - anomaly.x), Math.abs(y[i] - anomaly.y));
   }
