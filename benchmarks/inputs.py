@@ -1,5 +1,6 @@
 """The US day, written as NOAA publishes it, and larger and smaller inputs made from it."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import polars as pl
@@ -58,3 +59,17 @@ def one_ship_csv() -> Path:
         busiest = day.filter(pl.col("SOG").is_between(5, 40))["MMSI"].mode().min()
         write_csv(day.filter(MMSI=busiest), path)
     return path
+
+
+def shifted_days(count: int) -> Path:
+    """A folder of copies of the day, each a day later and with vessels of its own."""
+    (folder := scratch(f"days-{count}")).mkdir(exist_ok=True)
+    if missing := [n for n in range(count) if not (folder / f"{n:02}.csv").exists()]:
+        day = noaa_rows().with_columns(pl.col("MMSI").rank("dense").cast(pl.Int64))
+        for n in missing:
+            shifts = (
+                pl.col("MMSI") + 366_000_000 + 20_000 * n,
+                pl.col("BaseDateTime") + timedelta(n),
+            )
+            write_csv(day.with_columns(shifts), folder / f"{n:02}.csv")
+    return folder

@@ -83,6 +83,7 @@ def in_danish_waters() -> None:
     """With the shipped model."""
     path = reference("kattegat-2025-11.parquet")
     groups = pl.read_parquet(path).select(mmsi="MMSI", group="Group").unique()
+    groups = groups.unique("mmsi", keep="none")  # some vessels are listed under two
     called = pl.col("predicted_type").eq_missing("fishing").sum()
     print(
         classify(path).join(groups, "mmsi").group_by("group").agg(pl.len(), called_fishing=called)

@@ -3,6 +3,7 @@
 import math
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import polars as pl
 
 from wakeline.tracks.traffic import read
@@ -33,3 +34,15 @@ def fleet_of(*frames):
     """The cleaned fleet of these rows."""
     (fleet,) = read(pl.concat(frames, how="diagonal")).map(lambda fleet: fleet)
     return fleet
+
+
+def two_kinds(first, count=10):
+    """Synthetic: slow boats that zigzag and declare fishing, fast ones that declare cargo."""
+    random, ships = np.random.default_rng(first), []
+    for number in range(first, first + count):
+        zigzag = [(random.uniform(0, 360), random.uniform(2, 4), 5) for _ in range(24)]
+        straight = [(random.uniform(0, 360), random.uniform(14, 20), 120)]
+        for offset, legs, code in ((0, zigzag, 30), (500, straight, 70)):
+            start = random.uniform(-31, -30), random.uniform(40, 41)
+            ships.append(sail(219000000 + number + offset, start, legs, ship_type=code))
+    return pl.concat(ships)

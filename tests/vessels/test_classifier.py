@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from builders import sail
+from builders import sail, two_kinds
 from polars.testing import assert_frame_equal
 
 from wakeline import VesselClassifier, WakelineError, classify, clean, evaluate, sample
@@ -17,18 +17,6 @@ from wakeline.vessels.model import SHIPPED
 CLASSES = ["fishing", "towing", "sailing", "pleasure", "passenger", "cargo", "tanker", "other"]
 CHANCES = [f"p_{name}" for name in CLASSES]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-
-
-def two_kinds(first, count=10):
-    """Synthetic: slow boats that zigzag and declare fishing, fast ones that declare cargo."""
-    random, ships = np.random.default_rng(first), []
-    for number in range(first, first + count):
-        zigzag = [(random.uniform(0, 360), random.uniform(2, 4), 5) for _ in range(24)]
-        straight = [(random.uniform(0, 360), random.uniform(14, 20), 120)]
-        for offset, legs, code in ((0, zigzag, 30), (500, straight, 70)):
-            start = random.uniform(-31, -30), random.uniform(40, 41)
-            ships.append(sail(219000000 + number + offset, start, legs, ship_type=code))
-    return pl.concat(ships)
 
 
 @pytest.fixture(scope="module")
@@ -204,10 +192,11 @@ def test_version_1_models_still_give_their_answers(name):
 def test_it_travels_to_danish_waters(reference):
     data = reference / "data/kattegat-2025-11.parquet"
     groups = pl.read_parquet(data).select(mmsi="MMSI", group="Group").unique()
+    groups = groups.unique("mmsi", keep="none")
     table = (
         classify(data).join(groups, "mmsi").filter(pl.col("group").is_in(["Fishing", "Commercial"]))
     )
     truth, called = table["group"] == "Fishing", table["predicted_type"].eq_missing("fishing")
     others, fishing = Scores.of(truth.to_numpy().astype(int), called.to_numpy(), "ab").recall
-    assert fishing >= 0.7
+    assert fishing >= 0.8
     assert others >= 0.95

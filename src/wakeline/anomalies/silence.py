@@ -53,7 +53,8 @@ def listen(scene: Scene) -> tuple[Reception, pl.DataFrame]:
     gap = np.flatnonzero(legs.seconds >= _SHORTEST)
     gap = gap[gap > fixes.offsets[legs.track[gap]]]
     before = legs.metres[gap - 1] / legs.seconds[gap - 1] / KNOT
-    gap, before = gap[before >= 3], before[before >= 3]
+    under_way = (before >= 3) & ~(fixes.sog[gap] < 2)
+    gap, before = gap[under_way], before[under_way]
     seconds, track = legs.seconds[gap], legs.track[gap]
     lost = cells[np.stack([gap, gap + 1])] << _GAP_BITS | _minutes(seconds)
     reception = Reception(

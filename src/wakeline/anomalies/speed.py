@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.anomalies.lanes import Lanes
-from wakeline.anomalies.scene import MINUTE
+from wakeline.anomalies.scene import HOUR, MINUTE
 from wakeline.anomalies.scores import ramp, tapered
 from wakeline.anomalies.words import duration
 from wakeline.compiled import Floats
@@ -76,7 +76,9 @@ def _unusual_speed(lanes: Lanes, reason: str, excess: Floats, marked: float) -> 
     # Tugs and yachts keep speeds of their own, so only their own kind is a measure for them.
     kind = scene.by_type(worst, 1, passenger=0.6)
     strength *= np.maximum(kind, 0.4 * own_type[peak]) * lanes.composure(worst)
-    strength *= scene.setting(worst, 0.45)
+    # Inshore, a crawl that begins or ends at rest is unberthing or berthing.
+    around = scene.speed_over(spells.first, -HOUR), scene.speed_over(spells.last, HOUR)
+    strength *= scene.setting(worst, 0.45 * (0.3 + 0.7 * ramp(np.minimum(*around), 0.5, 1.5)))
     return scene.findings(
         reason,
         strength,

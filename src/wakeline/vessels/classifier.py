@@ -11,6 +11,7 @@ import polars as pl
 
 from wakeline.ais.ship_types import CLASSES
 from wakeline.errors import WakelineError
+from wakeline.learning.examples import Epoch
 from wakeline.learning.sampling import hashed_ids
 from wakeline.tracks.cut import Cutting
 from wakeline.tracks.fleet import Fleet
@@ -143,6 +144,15 @@ class VesselClassifier:
     @property
     def classes_(self) -> tuple[str, ...]:
         return self.model.classes
+
+    @property
+    def history_(self) -> list[Epoch]:
+        """A named network's training, epoch by epoch."""
+        if not isinstance(self.model.judge, WindowNetwork):
+            raise WakelineError(
+                "The default model trains in one pass; only networks have a history."
+            )
+        return self.model.judge.history_
 
     @property
     def scores_(self) -> Evaluation:
