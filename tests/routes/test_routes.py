@@ -11,7 +11,7 @@ import pytest
 import shapely
 from builders import NOON, fleet_of, sail
 
-from wakeline import RouteMap, WakelineError, assign_routes, learn_routes
+from wakeline import RouteMap, WakelineError, assign_routes, find_anomalies, learn_routes
 from wakeline.geo.projection import LocalProjection
 from wakeline.routes import api
 from wakeline.routes.trips import cut_trips
@@ -225,10 +225,12 @@ def test_a_map_with_missing_stations_is_refused(route_map, tmp_path):
 
 
 def test_a_version_1_map_still_opens(traffic):
-    saved = RouteMap.load(Path(__file__).parents[1] / "fixtures" / "version-1.routes")
+    saved = RouteMap.load(Path(__file__).parents[1] / "fixtures" / "routes-v1.routes")
     assert routes_by_hundred(assign_routes(traffic, saved)) == {
         number: [name] for number, name in enumerate(saved.ids, start=1)
     }
+    contrary = ships(400, 1, WESTBOUND[::-1])
+    assert find_anomalies(contrary, saved)["reason"].to_list() == ["wrong_way"]
 
 
 def test_an_untouched_export_comes_back_the_same(route_map, exported):

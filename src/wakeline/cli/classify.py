@@ -44,8 +44,11 @@ def command(
 
 
 def show_types(vessels: "pl.DataFrame", rows: int = 20) -> None:
-    """Mismatches first, then the vessels that were watched longest."""
-    ranked = vessels.sort("mismatch", "windows", "confidence", descending=True, maintain_order=True)
+    """Mismatches first, then from each declared type in turn the vessels watched longest."""
+    import polars as pl
+
+    turn = pl.col("windows").rank("ordinal", descending=True).over("declared_type")
+    ranked = vessels.sort(~pl.col("mismatch"), pl.col("windows") == 0, turn, "declared_type")
     columns = "mmsi", "name", "declared_type", "predicted_type", "confidence", "mismatch"
     show_table(ranked.select(columns), "Vessel types", rows)
     console.print(

@@ -15,8 +15,8 @@ def command(output: PagePath = Path("wakeline-demo.html")) -> None:
         [sample.hour, sample.week], output, title="New York Harbor", credit=sample.CREDIT
     )
     console.print(f"{sample.CREDIT}\n")
-    show_types(answers.vessels.drop_nulls("declared_type"), rows=15)
+    show_types(answers.vessels.drop_nulls("declared_type"), rows=20)
     show_table(answers.routes["route", "trips", "vessels", "length_m", "speed"], "Routes", 5)
-    flagged = answers.voyages.filter("flagged")
-    show_table(flagged["mmsi", "score", "reason", "explanation"], "Anomalies", 5)
+    worst = answers.voyages.head(4)["mmsi", "score", "flagged", "reason", "explanation"]
+    show_table(worst, "Anomalies: the highest scores")
     say(f"Wrote {output}; open it in a browser.")

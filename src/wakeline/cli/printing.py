@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 console = Console(markup=False, emoji=False, highlight=False)
 
 _ROWS_SHOWN = 20
+_DECIMALS = {"lon": 5, "lat": 5, "confidence": 2, "score": 2, "length_m": 0, "width_m": 0}
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -142,7 +143,7 @@ def _cell(name: str, value: object) -> str:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M:%S}"
     if isinstance(value, float):
-        return str(round(value, 5 if name in ("lon", "lat") else 3))
+        return f"{value:.{_DECIMALS[name]}f}" if name in _DECIMALS else str(round(value, 3))
     return _printable(str(value))
 
 

@@ -92,13 +92,13 @@ class Chart {
     const routes = chosen.route ? [chosen.route] : data.routes.filter(shown).reverse();
     const lineOf = (route) => ({ xs: route.line[0], ys: route.line[1], colour: route.colour });
     fill("corridors", routes.map((route) => ({ xs: route.corridor[0], ys: route.corridor[1], colour: route.colour })));
-    fill("routes", routes.map((route) => ({ ...lineOf(route), width: chosen.route ? 3.5 : 2, alpha: 1 })));
+    fill("routes", routes.map((route) => ({ ...lineOf(route), width: chosen.route ? 3.5 : 2, alpha: chosen.vessel ? 0.3 : 1 })));
 
     const during = (i) => !chosen.period || (data.points.time[i] >= chosen.period[0] && data.points.time[i - 1] <= chosen.period[1]);
     const own = chosen.vessel ? this.paths([chosen.vessel], (vessel) => vessel.colour, during) : [];
     fill("halo", own.map((path) => ({ ...path, colour: "white", width: 6, alpha: 1 })));
     fill("chosen", own.map((path) => ({ ...path, width: 2.5, alpha: 1 })));
-    fill("arrows", [...routes.map(lineOf), ...own].flatMap((line) => this.arrows(line)));
+    fill("arrows", (chosen.vessel ? own : routes.map(lineOf)).flatMap((line) => this.arrows(line)));
     const marked = chosen.vessel ? chosen.vessel.anomalies : data.anomalies;
     const marks = marked.filter((each) => (each.flagged || each === chosen.anomaly) && overlaps([each.x, each.y, each.x, each.y], box));
     fill("anomalies", marks.slice(0, MOST_MARKS).map(({ x, y }) => ({ x, y, size: marks.length > 40 ? 9 : 15 })));
