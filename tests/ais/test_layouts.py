@@ -27,7 +27,7 @@ EXPECTED = clean(ROWS)
 HEADERS = [
     "mmsi time lon lat sog cog name ship_type",
     "MMSI BaseDateTime LON LAT SOG COG VesselName VesselType",
-    "Vessel_MMSI Timestamp_UTC Longitude_(deg) Latitude_(deg) Speed_(kn) Course Ship_Name Ship_type",
+    "Ship_MMSI Timestamp_UTC Longitude_(deg) Latitude_(deg) Speed_(kn) Course Ship_Name Ship_type",
 ]
 TIMES = [
     pl.col("time").dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
@@ -56,6 +56,7 @@ def zipped(frame, path):
 WRITERS = {
     "a.csv": pl.DataFrame.write_csv,
     "quoted.csv": lambda frame, path: frame.write_csv(path, quote_style="always"),
+    "mac.csv": lambda frame, path: frame.write_csv(path, line_terminator="\r"),
     "sheet.csv": spreadsheet,
     "a.parquet": pl.DataFrame.write_parquet,
     "a.jsonl": pl.DataFrame.write_ndjson,

@@ -1,6 +1,7 @@
 """Heads of real files, checked against a plain reading of their own columns, or against pyais."""
 
 import csv
+import re
 from collections import defaultdict
 
 import pyais
@@ -52,9 +53,8 @@ def test_tables(reference, name):
 def test_nmea(reference, name):
     path, places = reference / f"samples/nmea-{name}", defaultdict(set)
     for line in path.read_text(errors="replace").splitlines():
-        fields = line[line.find("VDM,1,1,") - 3 :].split(",")
-        if "VDM,1,1," in line and fields[5][:1] in tuple("123BCK"):
-            report = pyais.decode(",".join(fields[:7]))
+        if sentence := re.search(r"!..VD[MO],1,1,\d*,\w?,[123BCK].*?\*..", line):
+            report = pyais.decode(sentence[0])
             if abs(report.lat) <= 90:
                 places[report.mmsi].add((report.lon, report.lat))
     assert set(assert_agrees(path, places)["time"].dt.year()) == {LOGS[name]}

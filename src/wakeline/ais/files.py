@@ -58,6 +58,10 @@ class File:
         with self.open() as stream:
             return stream.read(size)
 
+    def with_newlines(self) -> "File":
+        """The same, with every carriage return read as a line feed."""
+        return File(self.name, partial(_translated, self.opener), None, self.incidental)
+
     def blocks(self, skip: int = 0) -> Iterator[bytes]:
         """The bytes after the first `skip`, in blocks of whole lines."""
         with self.open() as stream:
@@ -179,6 +183,25 @@ class _Metered(io.RawIOBase):
 def _unpacked(path: Path, unpacker: Callable[[IO[bytes]], Any]) -> Iterator[IO[bytes]]:
     with path.open("rb") as packed, unpacker(packed) as unpacked:
         yield io.BufferedReader(_Metered(packed, unpacked))
+
+
+class _Newlines(io.RawIOBase):
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._stream.read(len(buffer)).replace(b"\r", b"\n")
+        buffer[: len(block)] = block
+        return len(block)
+
+
+@contextmanager
+def _translated(opener: Callable[[], AbstractContextManager[IO[bytes]]]) -> Iterator[IO[bytes]]:
+    with opener() as stream:
+        yield io.BufferedReader(_Newlines(stream))
 
 
 @contextmanager

@@ -60,7 +60,7 @@ def point_coordinates(geometry: pl.Series) -> tuple[Floats, Floats]:
 def _spelled_numbers(text: pl.Series) -> pl.Series:
     text = text.str.strip_chars().str.strip_chars_start("'").str.to_uppercase()
     text = text.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
-    numbers = text.cast(pl.Float64, strict=False)
+    numbers = text.str.normalize("NFKC").cast(pl.Float64, strict=False)
     if not numbers.has_nulls():
         return numbers
     whole, minutes, seconds = (

@@ -132,4 +132,4 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
 def _rarity(lanes: Lanes, chosen: Ints, traffic: Ints, common: float, rare: float) -> Floats:
     """How small a share of `traffic` takes this course here. One vote may be the ship's own."""
     alike = np.maximum(lanes.normal.passes_towards(lanes.rows[chosen], lanes.course[chosen]) - 1, 0)
-    return ramp(np.log((alike + 0.3) / (traffic + 1)), np.log(common), np.log(rare))
+    return ramp(np.log((alike + 0.12) / (traffic + 1)), np.log(common), np.log(rare))

@@ -46,7 +46,7 @@ _OPTIONS = {
     ),
     "scheduler": (str, "--scheduler", "ADDRESS", _SCALE, "Work on this Dask cluster."),
 }
-_FILES = Annotated[list[str], typer.Argument(metavar="FILES...", help="Files, folders or globs.")]
+_FILES = Annotated[list[str], typer.Argument(metavar="FILES", help="Files, folders or globs.")]
 
 
 def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[..., None]:

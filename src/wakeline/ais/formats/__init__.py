@@ -17,7 +17,6 @@ _UNREAD = {
     rb'\s*\[\s*[{\[]|\s*\{\s*\n|\s*\{\s*"type"\s*:\s*"FeatureCollection"': "is one JSON document; "
     "save it as JSON Lines, CSV or Parquet",
     rb"\s*<(?:!|\?xml|html)": "is a web page or XML; download the data file itself",
-    rb"[^\n\r]*\r[^\n\r]+\r[^\n]*\Z": "has old Macintosh line endings; save it as CSV UTF-8",
 }
 
 
@@ -37,6 +36,8 @@ def tables_in(file: File, chosen: Mapping[str, str]) -> Iterator[Table]:
         yield from sheet_tables(file.path, chosen)
     elif problem := next((say for magic, say in _UNREAD.items() if re.match(magic, text)), None):
         raise NotAisError(f"{file.name} {problem}.")
+    elif b"\r" in head and b"\n" not in head:  # a spreadsheet's "CSV (Macintosh)"
+        yield from tables_in(file.with_newlines(), chosen)
     else:
         limits.check_lines(file.name, head)
         yield _text_table(file, head, chosen)
