@@ -53,9 +53,7 @@ def balanced(chances, truth, classes) -> str:
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     traffic = read(us_day()[0])
-    print(
-        "| Left out | Five types, per hour | Five, per vessel | Seven, per vessel |\n|---|---|---|---|"
-    )
+    print("| Left out | Five, per hour | Five, per vessel | Seven, per vessel |\n|---|---|---|---|")
     for name, change in VARIANTS.items():
         with change:
             settings = {"every_class": True, "min_points": 15, "seed": 0, "checkpoint": None}

@@ -1,4 +1,4 @@
-"""Every command on 17 days, 86 million rows, beside 17 times its time on one. Needs 16 GB of disk."""
+"""Every command on 17 days, 86 million rows, beside one day. Needs 16 GB of disk."""
 
 import subprocess
 import sys

@@ -66,9 +66,7 @@ def mismatches(model: VesselClassifier, positions: pl.DataFrame) -> None:
         for min_points in (15, None):
             judged = model.predict(rows, min_points=min_points).drop_nulls("predicted_type")
             share = judged["mismatch"].mean()
-            print(
-                f"Mismatches, {title} types, --min-points {min_points}: {share:.1%} of {len(judged):,}"
-            )
+            print(f"Mismatched, {title}, --min-points {min_points}: {share:.1%} of {len(judged):,}")
 
 
 def with_regions_left_out() -> None:

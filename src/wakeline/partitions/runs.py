@@ -92,7 +92,7 @@ class RunWriter:
 
         def fill(share: int) -> None:
             for batch in shares[share]:
-                _scatter(*(_read_only(batch[name]) for name in _FIELDS), starts[share], rows)
+                _scatter(starts[share], rows, *(_read_only(batch[name]) for name in _FIELDS))
 
         list(map_on_threads(fill, range(len(shares))))
         self._batches, self._held = [], 0
@@ -121,6 +121,8 @@ def _read_only(column: NDArray[Any]) -> NDArray[Any]:
 
 @kernel
 def _scatter(
+    starts: Ints,
+    rows: Rows,
     time: Floats,
     lon: Floats,
     lat: Floats,
@@ -129,8 +131,6 @@ def _scatter(
     heading: Floats,
     vessel: NDArray[np.int32],
     nav_status: NDArray[np.int32],
-    starts: Ints,
-    rows: Rows,
 ) -> None:
     for i in range(len(vessel)):
         if vessel[i] >= 0:

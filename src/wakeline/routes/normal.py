@@ -40,7 +40,9 @@ class Normal:
     cells: Ints
     station: Ints  # of the nearest corridor, as a row of the map's `stations`
     between: Mask  # flanked by routes that run opposite ways
-    passes: Ints  # (cells, sectors): votes for the courses within 45 degrees of each sector
+    passes: NDArray[
+        np.int32
+    ]  # (cells, sectors): votes for the courses within 45 degrees of each sector
     busy: Ints  # votes along the centre line at that station, either way
     halts: Ints  # stops and turnarounds in and around the cell
     speeds: Floats  # (cells, 3): low, usual and high knots
@@ -56,7 +58,7 @@ class Normal:
         return find(self.cells, Cells(self.cell_size.item()).of(lon, lat))
 
     def passes_towards(self, rows: Ints, course: Floats) -> Ints:
-        return self.passes[rows, _sector(course)]
+        return self.passes[rows, _sector(course)].astype(np.int64)
 
     def speeds_for(self, rows: Ints, types: Ints) -> tuple[Floats, Mask]:
         """Low, usual and high knots, and whether they are the type's own or all traffic's."""
