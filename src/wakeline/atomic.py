@@ -20,6 +20,21 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     return path
 
 
+def check_page_path(path: str | os.PathLike[str]) -> Path:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise WakelineError(f"The report is a web page; end {path} in .html.")
+    return check_writable(path)
+
+
+def check_model_path(path: str | os.PathLike[str]) -> Path:
+    if Path(path).suffix.lower() in (".csv", ".parquet", ".geojson", ".html"):
+        raise WakelineError(
+            f"A model or route map has a format of its own, so end {path} in .model or .routes; "
+            "`wakeline routes export` turns a map into GeoJSON or a table."
+        )
+    return check_writable(path)
+
+
 @contextmanager
 def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a hidden path beside `path`, which replaces it if the block succeeds.

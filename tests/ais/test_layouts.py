@@ -7,14 +7,16 @@ import zipfile
 from pathlib import Path
 
 import geopandas
+import numpy as np
 import polars as pl
 import pytest
+import shapely
 from builders import sail
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from wakeline import WakelineError, clean, read
+from wakeline import WakelineError, clean, read, sample
 from wakeline.ais.files import zstd
 
 ROWS = pl.concat(
@@ -168,3 +170,21 @@ def test_filters():
     assert_frame_equal(clean(ROWS, bbox="-75,39,-73,41"), second)
     assert len(clean(ROWS, start="2024-05-17T12:10", end="2024-05-17T12:20")) == 20
     assert len(clean(ROWS, end="2024-05-17")) == len(ROWS)
+
+
+@pytest.mark.parametrize("split", [10, 200, 280])
+def test_longitudes_up_to_360_in_any_split(split):
+    rows = sail(start=(179, 0), legs=[(90, 13, 300)])
+    eastward = rows.with_columns(pl.col("lon") % 360)
+    assert_frame_equal(clean([eastward[:split], eastward[split:]]), clean(rows))
+
+
+def test_overlapping_downloads_and_a_file_for_each_ship_change_nothing():
+    hour = pl.read_csv(sample.hour)
+    assert_frame_equal(clean([hour, hour]), clean(hour))
+    assert_frame_equal(clean(hour.filter(MMSI=303390000)), clean(hour, mmsi=303390000))
+
+
+def test_an_area_and_a_time_may_be_objects():
+    found = clean(ROWS, area=shapely.box(9, 54, 11, 56), start=np.datetime64("2024-05-17T12:30"))
+    assert_frame_equal(found, EXPECTED[30:60])

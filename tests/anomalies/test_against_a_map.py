@@ -165,3 +165,15 @@ def test_a_map_of_other_waters_is_refused(lanes):
 
 def test_a_map_without_routes_only_clips(lanes):
     assert not verdict(ship(**FAULTS["wrong_way"]), RouteMap(lanes.area))["flagged"]
+
+
+@pytest.mark.parametrize("minutes", [30, 55])
+def test_a_detour_counts_however_far_out_it_goes(lanes, minutes):
+    legs = [(EAST, 12, 30), (150, 12, minutes), (EAST, 12, 40), (30, 12, minutes), (EAST, 12, 40)]
+    found = verdict(ship(legs), lanes)
+    assert (found["flagged"], found["reason"]) == (True, "off_route")
+
+
+def test_crossing_over_and_going_home_is_a_u_turn(lanes):
+    found = verdict(ship([(EAST, 12, 120), (0, 12, 27), (WEST, 12, 100)]), lanes)
+    assert (found["flagged"], found["reason"]) == (True, "u_turn")

@@ -153,3 +153,32 @@ def test_the_false_alarm_rate_moves_the_threshold_and_not_the_score():
 def test_bad_options_are_refused(options):
     with pytest.raises(WakelineError, match="not "):
         judge(ship(CRASH), **options)
+
+
+def side_by_side(first, second):
+    legs = [(90, 12, 90), (90, 0.3, 240), (90, 12, 90)]
+    return ship(legs, 1, **first), ship(legs, 2, north=0.08, **second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ({"type": 80, "status": 3}, {"type": 80, "status": 3}, 2),
+        ({"type": 80, "status": 5}, {"type": 80, "status": 5}, 2),
+        ({"type": 30, "status": 7}, {"type": 80, "status": 0}, 2),
+        ({"type": 30, "status": 0}, {"type": 30, "status": 0}, 0),
+    ],
+)
+def test_transfers_at_sea_are_meetings_and_fishing_side_by_side_is_not(first, second, expected):
+    assert list(alarms(*side_by_side(first, second)).values()).count("meeting") == expected
+
+
+def test_asking_about_one_ship_keeps_its_witnesses(run, tmp_path):
+    pl.concat(side_by_side({}, {})).write_csv(tmp_path / "ais.csv")
+    run("anomalies", tmp_path / "ais.csv", "--mmsi", 2, "-o", tmp_path / "out.csv")
+    assert pl.read_csv(tmp_path / "out.csv")["mmsi", "reason"].rows() == [(2, "meeting")]
+
+
+@pytest.mark.parametrize(("status", "expected"), [(0, {}), (2, {1: "drifting"})])
+def test_a_tug_adrift_counts_when_it_says_so(status, expected):
+    assert alarms(ship([(180, 1.5, 360)], heading=90.0, type=52, status=status)) == expected

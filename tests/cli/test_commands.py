@@ -66,3 +66,26 @@ def test_a_wrong_output_is_refused(run, tmp_path, output, said):
 def test_a_name_cannot_drive_the_terminal(run, tmp_path):
     sail(name="[bold]\x1b[2JA").write_csv(data := tmp_path / "ais.csv")
     assert "[bold]?[2JA" in run("classify", data).stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("clean", "--area", "own.geojson"),
+        ("classify", "--model", "own.csv"),
+        ("train", "--labels", "own.txt"),
+        ("routes learn", "--from", "own.geojson"),
+        ("routes train", "--routes", "own.routes"),
+    ],
+)
+def test_no_input_of_any_kind_is_overwritten(run, tmp_path, words):
+    command, option, name = words
+    (path := tmp_path / name).write_text("precious")
+    result = run(*command.split(), sample.hour, option, path, "-o", path)
+    assert (result.exit_code, path.read_text()) == (1, "precious")
+    assert "one of the inputs" in result.stderr or "format of its own" in result.stderr
+
+
+def test_a_report_never_takes_a_tables_name(tmp_path):
+    with pytest.raises(wakeline.WakelineError, match=r"\.html"):
+        wakeline.write_report(sample.hour, tmp_path / "ais.csv")

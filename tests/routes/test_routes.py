@@ -240,6 +240,14 @@ def test_an_untouched_export_comes_back_the_same(route_map, exported):
     assert after["width_m"].to_numpy() == pytest.approx(before["width_m"].to_numpy(), rel=0.02)
 
 
+def test_a_corridor_may_be_drawn_wider_than_its_route_is_long(exported):
+    features, bring_back = exported
+    corridor = next(each for each in features if each["properties"]["route"].startswith("W"))
+    corridor["geometry"] = shapely.box(9, 54.5, 11, 55.5).__geo_interface__
+    widths = dict(bring_back(features).table()["route", "width_m"].rows())
+    assert widths[corridor["properties"]["route"]] == pytest.approx(111_000, rel=0.02)
+
+
 def test_routes_can_be_renamed_removed_and_redrawn(route_map, exported):
     features, bring_back = exported
     north, _, west = (each for each in features if each["properties"]["kind"] == "centre_line")

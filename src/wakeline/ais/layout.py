@@ -54,7 +54,7 @@ class Layout:
         else:
             lon, lat = self.raw(frame, "lon"), self.raw(frame, "lat")
         if self.east_to_360:
-            lon = np.where((lon > 180) & (lon <= 360), (lon - 360).round(10), lon)
+            lon = np.where((lon > 180) & (lon <= 360) & (lon != 181), (lon - 360).round(10), lon)
         return lon, lat
 
     def batch(self, chunk: Chunk, selection: Selection) -> Batch:
@@ -83,7 +83,7 @@ class Layout:
             sog = sog / 10
         elif self.speed_unit != "knots":
             sog = np.where(sog == _UNKNOWN_SOG, np.nan, sog / PER_KNOT[self.speed_unit]).round(2)
-        elif self.provider.signed_speed and (sog < 0).any():
+        elif self.provider.signed_bits and (sog < 0).any():
             sog = np.where((sog < 0) & (sog >= -51.2), (sog + 102.4).round(1), sog)
         return _below(sog, _UNKNOWN_SOG - 0.05)
 

@@ -90,6 +90,10 @@ class Selection:
         )
 
     @property
+    def limits_vessels(self) -> bool:
+        return (self.ids, self.types) != (None, None)
+
+    @property
     def limits_positions(self) -> bool:
         return (self.area, self.start, self.end) != (None, None, None)
 
@@ -107,7 +111,8 @@ def _instant(given: str | date | None, option: str) -> float | None:
     """Epoch seconds. A bare date means its start, or for `--end` the whole of that day."""
     if given is None:
         return None
-    if isinstance(given, str):
+    if not isinstance(given, date):
+        given = str(given)
         try:
             given = (date if len(given) <= 10 else datetime).fromisoformat(given)
         except ValueError as error:

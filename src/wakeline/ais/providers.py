@@ -8,7 +8,7 @@ from dataclasses import dataclass
 class Provider:
     signature: frozenset[str] = frozenset()  # column names, in lower case without punctuation
     day_first: bool | None = None
-    signed_speed: bool = False  # SOG's ten bits were read as a signed number
+    signed_bits: bool = False  # the bits of SOG and COG were read as signed numbers
     any_id: bool = False  # the column called MMSI holds other ids
     units_known: bool = False
 
@@ -18,7 +18,7 @@ def _with(*columns: str) -> frozenset[str]:
 
 
 _PROVIDERS = {
-    "NOAA": Provider(_with("mmsi", "basedatetime"), signed_speed=True),
+    "NOAA": Provider(_with("mmsi", "basedatetime"), signed_bits=True),
     "Denmark": Provider(_with("timestamp", "typeofmobile", "mmsi"), day_first=True),
     "Global Fishing Watch": Provider(_with("mmsi", "distancefromshore", "isfishing"), any_id=True),
     "wakeline clean": Provider(_with("mmsi", "declaredtype", "hull"), any_id=True),

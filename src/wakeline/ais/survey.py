@@ -149,8 +149,10 @@ class Surveyor:
         any_id = provider.any_id or not is_mmsi(columns["id"]) or "id" in hints.columns
         layout = Layout(columns, choose_clock(sample, found, given), provider, any_id)
         lon, _ = layout.place(sample)
-        beyond = ((lon > 181) & (lon <= 360)).sum()
-        east_to_360 = beyond > max(2, len(lon) / 20) and not (lon < 0).any()
+        # Far from the Pacific and the Americas, a longitude over 180 is only a mistake.
+        east_to_360 = ((lon > 100) & (lon <= 360) & (lon != 181)).mean() > 0.05 and not (
+            lon < 0
+        ).any()
         return replace(layout, east_to_360=bool(east_to_360) and not provider.units_known)
 
     def _checks_units(self, layout: Layout) -> bool:
@@ -186,7 +188,7 @@ class Surveyor:
     def _with_course(self, layout: Layout, unit: str | None) -> Layout:
         if missing := [role.upper() for role in ("sog", "cog") if role not in layout.columns]:
             self._tally.note(f"No {' or '.join(missing)} column: derived from the positions.")
-        if unit in (None, "degrees"):
+        if unit in (None, "degrees") or layout.provider.signed_bits:
             return layout
         self._tally.note(
             f"Converted '{layout.columns['cog']}' to degrees: the positions imply {unit}."

@@ -84,6 +84,8 @@ class Legs:
             course = to_degrees(self.cog)
             error = np.abs((course - self.bearing + 180) % 360 - 180)
             fitting[unit] = int(((error < 20) & (course >= 0) & (course < 360)).sum())
+        if (self.cog < -180).any():
+            fitting["degrees from -180 to 180"] = 0
         best = max(fitting.values())
         if best < max(_FEWEST_LEGS, _MOST * np.isfinite(self.cog).sum()):
             return None

@@ -8,12 +8,14 @@ from typing import Literal, Unpack
 
 import polars as pl
 
+from wakeline.ais.options import Selection
 from wakeline.anomalies import tables
 from wakeline.anomalies.scores import FALSE_ALARM_RATE, threshold
 from wakeline.anomalies.survey import Survey
 from wakeline.errors import WakelineError
 from wakeline.routes.api import TooLittleTraffic, learn_routes
 from wakeline.routes.route_map import RouteMap, as_route_map
+from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 
 log = logging.getLogger("wakeline")
@@ -39,7 +41,8 @@ def find_anomalies(
 
     `routes` is a map, to whose area the positions are clipped. Without one, it is learned from
     the positions. A list of maps clips nothing, and each judges its own waters; an empty list
-    runs only the checks that need no map.
+    runs only the checks that need no map. `mmsi` and `type` choose rows of the result: the other
+    ships are still read, as witnesses.
     """
     if per not in _TABLES:
         raise WakelineError(f"Rows can be per voyage or per event, not per {per}.")
@@ -50,7 +53,15 @@ def find_anomalies(
         area = maps[0].area
     elif routes is not None:
         maps = [as_route_map(each) for each in routes]
+    wanted = Selection.of({"mmsi": reading.pop("mmsi", None), "type": reading.pop("type", None)})
     with opened(source, **reading) as traffic:
+        if traffic.selection.limits_vessels:
+            traffic.tally.note("Only some vessels were read, so meetings and silences go unseen.")
+        ids = (
+            pl.concat(traffic.map(partial(_wanted_ids, wanted))) if wanted.limits_vessels else None
+        )
+        if ids is not None and ids.is_empty():
+            raise WakelineError("No vessel in the input fits --mmsi and --type; check them.")
         maps = [each for each in (_learned(traffic) if maps is None else maps) if each.routes]
         survey = Survey.concat(traffic.map(partial(Survey.of, maps, area)))
     if area is not None and survey.ids.is_empty():
@@ -58,7 +69,14 @@ def find_anomalies(
             "No position lies in the route map's area; leave out --routes to learn a map of "
             "these waters."
         )
-    return _TABLES[per](survey, limit)
+    table = _TABLES[per](survey, limit)
+    return table if ids is None else table.filter(pl.col("mmsi").is_in(ids.implode()))
+
+
+def _wanted_ids(wanted: Selection, fleet: Fleet) -> pl.Series:
+    choices = {"mmsi": wanted.ids, "declared_type": wanted.types}
+    fits = (pl.col(k).cast(pl.String).is_in(list(v)) for k, v in choices.items() if v is not None)
+    return fleet.vessels.filter(fits)["mmsi"]
 
 
 def _learned(traffic: Traffic) -> list[RouteMap]:

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from wakeline.ais.ship_types import CLASSES
 from wakeline.anomalies.scene import MINUTE, Scene
 from wakeline.anomalies.scores import FAINTEST, ramp, tapered
 from wakeline.anomalies.words import duration, length
@@ -12,6 +13,7 @@ from wakeline.tracks.legs import UNDER_WAY, Spells
 
 _PLACES, _SPOTS = Cells(2000.0), Cells(500.0)
 _TOGETHER = 500.0  # metres
+_MOORED, _FISHING = 5, 7
 _SHORTEST = 20 * MINUTE
 
 
@@ -48,7 +50,9 @@ def lingerings(scene: Scene) -> pl.DataFrame:
         0.4 + 0.6 * ramp(np.maximum(came, went), 1, 3),
         0.5 * ramp(np.minimum(came, went), 6, 8),
     )
-    weight *= scene.by_type(first, 0.9, passenger=0.5, fishing=0.6) * (spells.minutes() >= 20)
+    weight *= scene.by_type(first, 0.9, excuse_work=False, passenger=0.5, fishing=0.6) * (
+        spells.minutes() >= 20
+    )
     spell = np.repeat(np.arange(len(first)), spells.sizes)
     members, spell = spells.members[weight[spell] > 0], spell[weight[spell] > 0]
     rows = scene.place(members).with_columns(
@@ -56,12 +60,14 @@ def lingerings(scene: Scene) -> pl.DataFrame:
         spot=_SPOTS.of(fixes.lon[members], fixes.lat[members]),
         end=fixes.time[members + 1],
         weight=weight[spell],
+        fishing=(scene.types[legs.track[members]] == CLASSES.index("fishing"))
+        | (fixes.nav_status[members] == _FISHING),
     )
     return (
-        rows.filter(pl.col("nav_status") != 5)  # moored
+        rows.filter((fixes.nav_status[members] != _MOORED) | scene.at_sea(members))
         .group_by("track", "since", "spot")
         .agg(
-            pl.col("time", "nav_status", "weight").first(),
+            pl.col("time", "nav_status", "weight", "fishing").first(),
             pl.col("lon", "lat").median(),
             pl.col("end").last(),
         )
@@ -87,6 +93,7 @@ def meetings(lingerings: pl.DataFrame, stays: pl.DataFrame, ids: pl.Series) -> p
         metres=distances(*pairs["lon", "lat", "their_lon", "their_lat"].to_numpy().T),
         partner=ids.gather(pairs["their_track"]),
     ).filter(pl.col("metres") <= _TOGETHER, pl.col("partner") != ids.gather(pairs["track"]))
+    pairs = pairs.filter(~pl.col("fishing") | ~pl.col("their_fishing"))  # boats fish side by side
     met = (
         pairs.sort("metres", "start", "index")
         .group_by("track", "since", "their_track", "their_since")

@@ -19,10 +19,11 @@ def wrong_way(lanes: Lanes) -> pl.DataFrame:
     """Sailing against a route, in water where next to nobody else does."""
     scene, normal = lanes.scene, lanes.normal
     chosen = np.flatnonzero(lanes.inside & (lanes.along < -0.7) & (lanes.knots >= UNDER_WAY))
-    oncoming = normal.passes_towards(lanes.rows[chosen], lanes.course[chosen] + 180)
-    weight = (
-        _rarity(lanes, chosen, oncoming, 0.08, 0.025) * lanes.trust(chosen) * lanes.order(chosen)
-    )
+    rows, course = lanes.rows[chosen], lanes.course[chosen]
+    alike, oncoming = (normal.passes_around(rows, course + turn) for turn in (0, 180))
+    # The ship's own votes may be among them, in up to four of the nine cells.
+    weight = _rarity(alike - 4, oncoming, 0.05, 0.012) * ramp(oncoming, 10, 40)
+    weight *= lanes.trust(chosen) * lanes.order(chosen)
     weight *= ramp(-lanes.along[chosen], 0.88, 0.98)  # less for crossing on a slant
     chosen, weight = chosen[weight > 0], weight[weight > 0]
     spells = lanes.spells(chosen, 10 * MINUTE)
@@ -49,11 +50,13 @@ def off_route(lanes: Lanes) -> pl.DataFrame:
     beside = (lanes.outside > 0) & (lanes.outside < _ELSEWHERE)
     chosen = np.flatnonzero(beside & lanes.alongside & (lanes.knots >= UNDER_WAY))
     depth = lanes.outside[chosen] / np.maximum(lanes.width[chosen], 400)
-    weight = _rarity(lanes, chosen, lanes.normal.busy[lanes.rows[chosen]], 0.15, 0.03)
+    alike = lanes.normal.passes_towards(lanes.rows[chosen], lanes.course[chosen])
+    weight = _rarity(alike - 1, lanes.normal.busy[lanes.rows[chosen]], 0.15, 0.03)
     weight *= lanes.trust(chosen) * np.clip(depth / 0.6, 0, 2) ** 2
-    spells = lanes.spells(chosen, 15 * MINUTE)
+    spells = lanes.absences(chosen)
     peak = chosen[spells.peak(weight + 1e-3 * depth)]
-    worst, minutes = lanes.near[peak], spells.minutes()
+    worst, time = lanes.near[peak], scene.legs.fixes.time
+    minutes = (time[spells.last] - time[spells.first]) / MINUTE
 
     between = lanes.normal.between[lanes.rows[chosen]]
     pace = ramp(lanes.knots[chosen] / lanes.speeds[0][chosen, 0], 0.6, 0.9)
@@ -74,7 +77,9 @@ def off_route(lanes: Lanes) -> pl.DataFrame:
         (spells.first, worst, spells.last),
         lambda i: (
             f"outside the corridor of {lanes.route_of(peak[i])} for {duration(minutes[i])}, by "
-            f"{length(lanes.outside[peak[i]])}{', in the zone between the lanes' * int(zone[i])}"
+            f"{length(lanes.outside[peak[i]])} or more"
+            + ", in the zone between the lanes"
+            * int(zone[i])
         ),
     )
 
@@ -102,6 +107,12 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
     run_in, run_out = scene.apart(entry, turns), scene.apart(turns, way_out)
     before = bearings(lon[entry], lat[entry], lon[turns], lat[turns])
     after = bearings(lon[turns], lat[turns], lon[way_out], lat[way_out])
+    # A wide turn shows in the courses at the far ends of those runs.
+    far = legs.course[entry], legs.course[np.maximum(way_out - 1, turns)]
+    wide = (angle_between(*far) > angle_between(before, after)) & (
+        np.minimum(run_in, run_out) > 8000
+    )
+    before, after = np.where(wide, far, (before, after))
     rows = lanes.normal.rows(lon[turns], lat[turns])
 
     strength = 1.5 * tapered(np.minimum(run_in, run_out) / 1200)
@@ -129,7 +140,7 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
     )
 
 
-def _rarity(lanes: Lanes, chosen: Ints, traffic: Ints, common: float, rare: float) -> Floats:
-    """How small a share of `traffic` takes this course here. One vote may be the ship's own."""
-    alike = np.maximum(lanes.normal.passes_towards(lanes.rows[chosen], lanes.course[chosen]) - 1, 0)
-    return ramp(np.log((alike + 0.12) / (traffic + 1)), np.log(common), np.log(rare))
+def _rarity(others: Ints, traffic: Ints, common: float, rare: float) -> Floats:
+    """0 where a `common` share of the traffic does as this ship does, 1 where a `rare` one does."""
+    share = (np.maximum(others, 0) + 0.12) / (traffic + 1)
+    return ramp(np.log(share), np.log(common), np.log(rare))

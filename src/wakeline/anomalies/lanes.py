@@ -82,6 +82,12 @@ class Lanes:
         """Spells whose members line up with `chosen`, which are rows of these arrays."""
         return Spells.of(self.scene.legs, self.near[chosen], bridge)
 
+    def absences(self, chosen: Ints) -> Spells:
+        """Spells that only a return to a corridor ends, since a ship may leave the grid altogether."""
+        bounds = self.spells(chosen, 3 * HOUR).bounds
+        returns = np.flatnonzero(np.diff(np.cumsum(self.outside <= 0)[chosen]) > 3) + 1
+        return Spells(self.scene.legs, self.near[chosen], np.union1d(bounds, returns))
+
     def on_passage(self, fixes: Ints, hours: float) -> Floats:
         """How surely the ship kept up with lane traffic in the hours after (before) each fix."""
         legs = self.scene.legs

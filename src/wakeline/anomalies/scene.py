@@ -19,6 +19,7 @@ from wakeline.tracks.legs import STILL, UNDER_WAY, Legs, Spells
 MINUTE, HOUR = 60.0, 3600.0
 # Restricted in manoeuvring, fishing, under sail, towing, pushing.
 _AT_WORK = (3, 7, 8, 11, 12)
+_IN_TROUBLE = (2, 6)  # not under command, aground
 _SMALL = 40.0  # metres
 
 
@@ -57,16 +58,21 @@ class Scene:
             (np.diff(sailed, prepend=-9) >= 2) | (np.diff(legs.track[halts], prepend=-1) > 0)
         ]
 
-    def by_type(self, fixes: Ints, unknown: float, **weights: float) -> Floats:
+    def by_type(
+        self, fixes: Ints, unknown: float, *, excuse_work: bool = True, **weights: float
+    ) -> Floats:
         """A weight for the ship at each fix: 1 for cargo ships and tankers, 0 unless named.
 
-        A ship that says it is at work counts as `other`, and a small one counts for half.
+        A ship that says it is at work counts as `other`, one that says it is in trouble always counts,
+        and a small one counts for half.
         """
         weights |= {"cargo": 1.0, "tanker": 1.0}
         table = np.array([*(weights.get(name, 0.0) for name in CLASSES), unknown])
         track = self.legs.track[fixes]
         weight = table[self.types[track]]
-        working = np.isin(self.legs.fixes.nav_status[fixes], _AT_WORK)
+        status = self.legs.fixes.nav_status[fixes]
+        weight = np.maximum(weight, 0.7 * np.isin(status, _IN_TROUBLE))
+        working = np.isin(status, _AT_WORK) & excuse_work
         weight[working] = np.minimum(weight[working], weights.get("other", 0.0))
         length = self.fleet.vessels["length"].to_numpy()[self.fleet.tracks.vessel[track]]
         return np.where((length > 0) & (length < _SMALL), weight / 2, weight)

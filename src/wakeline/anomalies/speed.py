@@ -11,6 +11,7 @@ from wakeline.compiled import Floats
 from wakeline.tracks.legs import STILL
 
 _ANCHORED_OR_MOORED = (1, 5)
+_PASSAGE_SPEED = 22.0  # knots
 _CREEPING = 1.5  # knots; a ship this slow that is not going along the lane has stopped
 
 
@@ -58,7 +59,13 @@ def slow(lanes: Lanes) -> pl.DataFrame:
 
 def fast(lanes: Lanes) -> pl.DataFrame:
     _, usual, high = lanes.speeds[0].T
-    return _unusual_speed(lanes, "fast", lanes.knots / np.maximum(1.2 * high, 1.4 * usual), 0.25)
+    limit = np.maximum(1.2 * high, 1.4 * usual)
+    # Offshore, an ordinary passage speed is not fast for crossing a route made by trawlers.
+    unlike = np.flatnonzero((lanes.knots > limit) & ~lanes.speeds[1])
+    limit[unlike] = np.maximum(
+        limit[unlike], _PASSAGE_SPEED * lanes.scene.at_sea(lanes.near[unlike])
+    )
+    return _unusual_speed(lanes, "fast", lanes.knots / limit, 0.25)
 
 
 def _unusual_speed(lanes: Lanes, reason: str, excess: Floats, marked: float) -> pl.DataFrame:

@@ -33,7 +33,7 @@ def drifting(scene: Scene) -> pl.DataFrame:
     return _drifts(
         scene,
         spells,
-        tapered(size) * scene.by_type(spells.first, 0.7, passenger=0.5),
+        tapered(size) * scene.by_type(_middles(spells), 0.7, passenger=0.5),
         [f", {angle:.0f}° off its heading" if angle > 25 else "" for angle in sideways],
     )
 
@@ -57,10 +57,14 @@ def drifting_without_heading(scene: Scene) -> pl.DataFrame:
     return _drifts(scene, spells, strength, signs).with_columns(reason=pl.lit(UNSURE_DRIFT))
 
 
+def _middles(spells: Spells) -> Ints:
+    return spells.members[spells.bounds[:-1] + spells.sizes // 2]
+
+
 def _drifts(scene: Scene, spells: Spells, strength: Floats, signs: list[str]) -> pl.DataFrame:
     legs, first, last = scene.legs, spells.first, spells.last
     lon, lat = legs.fixes.lon, legs.fixes.lat
-    worst = spells.members[spells.bounds[:-1] + spells.sizes // 2]
+    worst = _middles(spells)
     strength = strength * np.where(scene.at_sea(worst), 1, 0.4) * scene.composure_at_sea(worst)
     carried, minutes = scene.apart(first, last), spells.minutes()
     towards = bearings(lon[first], lat[first], lon[last], lat[last])
@@ -115,7 +119,7 @@ def _sudden_stops(scene: Scene, time: Floats, knots: Floats, offsets: Ints) -> p
     inshore = 0.5 * ramp(approach / knots[was_fast], 0.8, 0.9) * ramp(stayed, 180, 120)
     strength = tapered(braking / _HARD_BRAKING) * ramp(stayed, 2, 4)
     strength *= np.where(scene.at_sea(worst), 1, inshore) * scene.composure_at_sea(worst)
-    strength *= scene.by_type(worst, 0.8, passenger=0.5)
+    strength *= np.maximum(*(scene.by_type(at, 0.8, passenger=0.5) for at in (worst, last)))
     made_way = scene.speed_over(worst, -4 * MINUTE) > _STOPPED
     return scene.findings(
         "sudden_stop",

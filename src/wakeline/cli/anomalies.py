@@ -26,11 +26,15 @@ def command(
         float, typer.Option(help="The share of ordinary voyages that may be flagged.")
     ] = 0.01,
     output: Output = None,
+    mmsi: list[str] | None = None,
+    type: list[str] | None = None,
 ) -> None:
     """Score every voyage, flag the abnormal ones and say why."""
     from wakeline.anomalies.api import find_anomalies
 
-    table = find_anomalies(traffic, routes, per=per, false_alarm_rate=false_alarm_rate)
+    table = find_anomalies(
+        traffic, routes, per=per, false_alarm_rate=false_alarm_rate, mmsi=mmsi, type=type
+    )
     if output is not None:
         deliver(table, output, "Anomalies")
         return

@@ -50,14 +50,23 @@ _FILES = Annotated[list[str], typer.Argument(metavar="FILES", help="Files, folde
 
 
 def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[..., None]:
-    """Replace a command's first parameter, the traffic, by FILES and the options for reading."""
+    """Replace a command's first parameter, the traffic, by FILES and the options for reading.
+
+    An option that the command itself has as a parameter goes to it, and not to the reader.
+    """
+    _, *own = inspect.signature(command).parameters.values()
+    passed_on = [keyword for keyword in _OPTIONS if keyword not in {each.name for each in own}]
 
     @wraps(command)
     def wrapper(files: list[str], **arguments: Any) -> None:
         from wakeline.tracks.traffic import read
 
-        _check_output(arguments.get("output"), files)
-        given = {keyword: arguments.pop(keyword) for keyword in _OPTIONS}
+        others = [value for name, value in arguments.items() if name != "output"]
+        _check_output(
+            arguments.get("output"),
+            [*files, *(p for p in others if isinstance(p, Path) and p.is_file())],
+        )
+        given = {keyword: arguments.pop(keyword) for keyword in passed_on}
         with read(files, **given, **fixed) as traffic:
             try:
                 command(traffic, **arguments)
@@ -66,9 +75,10 @@ def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[...,
                     say(line)
 
     keyword_only = inspect.Parameter.KEYWORD_ONLY
-    _, *own = inspect.signature(command).parameters.values()
     parameters = [inspect.Parameter("files", keyword_only, annotation=_FILES)]
-    parameters += [parameter.replace(kind=keyword_only) for parameter in own]
+    parameters += [
+        parameter.replace(kind=keyword_only) for parameter in own if parameter.name not in _OPTIONS
+    ]
     for keyword, (kind, name, metavar, panel, text) in _OPTIONS.items():
         option = typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel)
         annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
@@ -81,7 +91,7 @@ def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[...,
     return wrapper
 
 
-def _check_output(output: Path | None, files: list[str]) -> None:
+def _check_output(output: Path | None, files: list[str | Path]) -> None:
     from wakeline.ais.files import find_paths
 
     if output is not None and output.is_file() and any(map(output.samefile, find_paths(files))):

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
-from wakeline.atomic import check_writable
-from wakeline.errors import WakelineError
+from wakeline.atomic import check_model_path, check_page_path
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,18 +42,12 @@ Output = Annotated[
 
 
 SavedFile = Annotated[
-    Path, typer.Option("--output", "-o", help="The file to write.", callback=check_writable)
+    Path, typer.Option("--output", "-o", help="The file to write.", callback=check_model_path)
 ]
 
 
-def _page_path(path: Path) -> Path:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise WakelineError(f"The report is a web page; end {path} in .html.")
-    return check_writable(path)
-
-
 PagePath = Annotated[
-    Path, typer.Option("--output", "-o", help="The page to write.", callback=_page_path)
+    Path, typer.Option("--output", "-o", help="The page to write.", callback=check_page_path)
 ]
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wakeline.atomic import check_model_path
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import Output, deliver, say, show_table
 
@@ -15,9 +16,7 @@ _BUSIEST = 10
 
 
 def _map_path(path: Path | None) -> Path | None:
-    from wakeline.atomic import check_writable
-
-    return None if path is None else check_writable(path)
+    return None if path is None else check_model_path(path)
 
 
 @reads_positions
@@ -53,7 +52,7 @@ def export(
     from wakeline.routes.route_map import RouteMap
 
     route_map = RouteMap.load(routes)
-    if output is not None and output.suffix.lower() in (".geojson", ".json"):
+    if output is not None and output.suffix.lower() == ".geojson":
         route_map.export(output)
     else:
         deliver(route_map.table(), output, "Routes")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from wakeline.cli.inputs import reads_positions
-from wakeline.cli.printing import console, show_table
+from wakeline.cli.printing import SavedFile, console, show_table
 
 if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def command(
     traffic: "Traffic",
     routes: Annotated[Path, Option(metavar="MAP", help="The route map to learn.")],
-    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    output: SavedFile,
     network: Annotated[str, Option(help="resnet50, dense or svm.")] = "resnet50",
     epochs: Annotated[int, Option(help="Passes over the trips.")] = 20,
     max_trips: Annotated[int, Option(help="The most trips to use, shared among routes.")] = 2624,

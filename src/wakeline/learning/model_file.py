@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.atomic import atomic_output
+from wakeline.atomic import atomic_output, check_model_path
 from wakeline.errors import WakelineError
 
 FORMAT_VERSION = 1
@@ -67,7 +67,10 @@ def save_model(
     header = {**manifest, "kind": kind, "format_version": FORMAT_VERSION}
     entries = {MANIFEST: json.dumps(header, indent=1, allow_nan=False).encode()}
     entries |= {name: _as_bytes(members[name]) for name in sorted(members)}
-    with atomic_output(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    with (
+        atomic_output(check_model_path(path)) as temporary,
+        zipfile.ZipFile(temporary, "w") as archive,
+    ):
         for name, content in entries.items():
             entry = zipfile.ZipInfo(name)  # dated 1980, not now
             entry.create_system = 3  # the same on Windows
@@ -84,6 +87,8 @@ def open_model(path: str | os.PathLike[str], kind: str) -> Iterator[ModelFile]:
     """
     if not Path(path).is_file():
         raise WakelineError(f"There is no {kind} at {path}; check the path.")
+    if Path(path).suffix.lower() == ".geojson":
+        raise WakelineError(f"{path} is no {kind}; `routes learn --from` makes a map of GeoJSON.")
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:

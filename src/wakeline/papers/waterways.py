@@ -65,7 +65,7 @@ def reproduce(
     write_up = WriteUp(folder, "The waterways paper, reproduced")
     with opened(source, **reading) as traffic:
         trips = _cut_trips(traffic, write_up)
-        frame = Frame.of(trips.tracks, traffic.area)
+        frame = Frame.of(trips.tracks, traffic.selection.area)
     compared = trips.at_most(published.TRIPS_CLUSTERED).tracks
     method, threshold = compare_clusterings(compared, frame, write_up, angle, threshold)
 

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Unpack
 
-from wakeline.atomic import atomic_output, check_writable
+from wakeline.atomic import atomic_output, check_page_path
 from wakeline.report.answers import Answers
 from wakeline.report.contents import contents
 from wakeline.routes.route_map import RouteMap, as_route_map
@@ -36,7 +36,7 @@ def write_report(
 
     from wakeline.report.plots import STREET_MAP, plots
 
-    check_writable(path)
+    check_page_path(path)
     classifier, route_map = as_classifier(model), None if routes is None else as_route_map(routes)
     with opened(source, **reading) as traffic:
         answers = Answers.of(traffic, classifier, route_map)

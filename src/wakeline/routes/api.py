@@ -69,7 +69,7 @@ def learn_routes(
         else:
             routes = _as_drawn(lines, trips)
             cells |= set().union(*(covered_cells(*route.corridor()) for route in routes))
-        route_map = RouteMap(traffic.area or enclosing(cells), tuple(routes))
+        route_map = RouteMap(traffic.selection.area or enclosing(cells), tuple(routes))
         if total == len(trips):
             counts = count_traffic(route_map.match(trips).route, trips.vessel, len(routes))
         else:

@@ -12,6 +12,7 @@ from wakeline.routes.paths import Paths, distance_along, norm, points_at
 from wakeline.tracks.resample import to_lon_lat, to_space
 
 _FIRST_WIDTH = 1 / 40  # of the length: where to look for a bare line's traffic
+_FURTHEST_EDGE = 500_000.0  # metres
 _COVERED = 0.95  # a polygon that holds less of its line belongs to an earlier drawing of it
 
 
@@ -51,12 +52,14 @@ def _within_outline(corridor: Corridor, rings: list[Floats]) -> Corridor | None:
         return None
 
     def to_edge(side: int) -> Floats:
-        far = plan(corridor.line + side * corridor.length * corridor.starboard)
+        far = plan(corridor.line + side * _FURTHEST_EDGE * corridor.starboard)
         hits = shapely.linestrings(np.stack([stations, far], axis=1)) & shape.boundary
         width = shapely.distance(shapely.points(stations), hits) - 1.0
         # The rays at the two ends run along the polygon's end edges.
         known = inside & np.isfinite(width)
         known[[0, -1]] &= known[1:-1].sum() == 0
+        if not known.any():
+            raise WakelineError("A corridor is over 500 km wide; draw it closer, or delete it.")
         width = np.interp(corridor.along, corridor.along[known], width[known])
         return np.maximum(width, 1.0)
 

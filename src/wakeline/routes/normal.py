@@ -60,6 +60,12 @@ class Normal:
     def passes_towards(self, rows: Ints, course: Floats) -> Ints:
         return self.passes[rows, _sector(course)].astype(np.int64)
 
+    def passes_around(self, rows: Ints, course: Floats) -> Ints:
+        """The same, summed over each cell and the eight around it."""
+        grid = Cells(self.cell_size.item())
+        around = find(self.cells, grid.around(*grid.centre(self.cells[rows])))
+        return (self.passes[around, _sector(course)[:, None]] * (around >= 0)).sum(axis=1)
+
     def speeds_for(self, rows: Ints, types: Ints) -> tuple[Floats, Mask]:
         """Low, usual and high knots, and whether they are the type's own or all traffic's."""
         speeds = self.speeds.take(rows, axis=0)

@@ -35,6 +35,11 @@ def reaches(fixes: Floats, a: int, b: int, seconds: float, max_speed: float) -> 
 
 
 @kernel
+def _same(fixes: Floats, a: int, b: int) -> bool:
+    return fixes[0, a] == fixes[0, b] and fixes[1, a] == fixes[1, b] and fixes[2, a] == fixes[2, b]
+
+
+@kernel
 def _follow(
     fixes: Floats, offsets: Ints, max_speed: float, strand: Ints, support: Ints, work: Ints
 ) -> int:
@@ -48,6 +53,12 @@ def _follow(
     for vessel in range(len(offsets) - 1):
         end, opened = offsets[vessel + 1], 0
         for i in range(offsets[vessel], end):
+            if i > offsets[vessel] and _same(fixes, i, i - 1):
+                strand[i] = DUPLICATE
+                continue
+            following = i + 1
+            while following < end and _same(fixes, following, i):
+                following += 1
             best, lowest = -1, math.inf
             for s in range(opened):
                 seconds = time[i] - time[last[s]]
@@ -60,15 +71,15 @@ def _follow(
                         )
                     if cost < lowest:
                         best, lowest = s, cost
-            if best < 0 and i + 1 < end:
+            if best < 0 and following < end:
                 # After a silence anywhere is in reach, so a strand may have taken a wild fix.
                 for s in range(opened):
                     if (
                         before[s] >= 0
                         and reaches(fixes, before[s], i, time[i] - time[before[s]], max_speed)
-                        and reaches(fixes, i, i + 1, time[i + 1] - time[i], max_speed)
+                        and reaches(fixes, i, following, time[following] - time[i], max_speed)
                         and not reaches(
-                            fixes, last[s], i + 1, time[i + 1] - time[last[s]], max_speed
+                            fixes, last[s], following, time[following] - time[last[s]], max_speed
                         )
                     ):
                         strand[last[s]] = JUMP

@@ -51,7 +51,7 @@ class Traffic:
         self._jump_speed = MAX_SPEED if (given := reading.get("jump_speed")) is None else given
         if not self._jump_speed > 0:
             raise WakelineError(f"--jump-speed must be above zero, not {given}.")
-        self.area, self.tally = selection.area, Tally()
+        self.selection, self.tally = selection, Tally()
         self._cleaned = False
         with ExitStack() as stack:
             scratch = Scratch(reading.get("work_dir"))

@@ -44,7 +44,7 @@ def per_vessel(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame
         pl.when(pl.col("first_seen").is_null())
         .then(pl.lit("sent no valid position"))
         .when(pl.lit(counts) == 0)
-        .then(pl.lit("never moved enough to judge"))
+        .then(pl.lit("never moved enough, or was heard too seldom, to judge"))
         .when(shared)
         .then(pl.lit("two ships share this id, so the type is a blend"))
     )
