@@ -30,7 +30,9 @@ def wrong_way(lanes: Lanes) -> pl.DataFrame:
     peak = chosen[spells.peak(weight * -lanes.along[chosen])]
     worst, minutes = lanes.near[peak], spells.minutes()
     strength = tapered(spells.minutes(weight) / 8) * ramp(spells.sizes, 0, 2)
-    strength *= scene.by_type(worst, 1, passenger=1, **_OTHER_CRAFT) * lanes.composure(worst)
+    strength *= scene.by_type(
+        worst, 1, excuse_work=True, passenger=1, **_OTHER_CRAFT
+    ) * lanes.composure(worst)
     strength *= scene.setting(worst, 0.6)
     runs = lanes.route_map.stations.bearing[lanes.station[peak]]
     return scene.findings(

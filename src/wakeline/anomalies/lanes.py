@@ -83,7 +83,7 @@ class Lanes:
         return Spells.of(self.scene.legs, self.near[chosen], bridge)
 
     def absences(self, chosen: Ints) -> Spells:
-        """Spells that only a return to a corridor ends, since a ship may leave the grid altogether."""
+        """Spells that only a return to a corridor ends, since a ship may sail off the grid."""
         bounds = self.spells(chosen, 3 * HOUR).bounds
         returns = np.flatnonzero(np.diff(np.cumsum(self.outside <= 0)[chosen]) > 3) + 1
         return Spells(self.scene.legs, self.near[chosen], np.union1d(bounds, returns))

@@ -63,8 +63,8 @@ class Scene:
     ) -> Floats:
         """A weight for the ship at each fix: 1 for cargo ships and tankers, 0 unless named.
 
-        A ship that says it is at work counts as `other`, one that says it is in trouble always counts,
-        and a small one counts for half.
+        A ship that says it is at work counts as `other`, one in trouble always counts, and a
+        small one counts for half.
         """
         weights |= {"cargo": 1.0, "tanker": 1.0}
         table = np.array([*(weights.get(name, 0.0) for name in CLASSES), unknown])

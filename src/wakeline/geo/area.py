@@ -45,7 +45,7 @@ class Area:
 
     @classmethod
     def from_geojson(cls, path: Any) -> Self:
-        """The union of the polygons in a GeoJSON file or mapping, or a Shapely or GeoPandas object."""
+        """The union of the polygons in a GeoJSON file or mapping, or a Shapely geometry."""
         import shapely
 
         try:

@@ -131,7 +131,9 @@ def _cell_size(route_map: RouteMap) -> float:
     stations = route_map.stations
     width = stations.left + stations.right
     typical = np.quantile(width, 0.5, weights=stations.flow + 1, method="inverted_cdf")
-    water = sum(route.length_m * np.mean(route.left + route.right) for route in route_map.routes)
+    widths = [np.mean(route.left + route.right) for route in route_map.routes]
+    lengths = [route.length_m for route in route_map.routes]
+    water = np.dot(widths, np.add(lengths, _REACH * np.array(widths)))
     return float(round(max(typical / 4, _SMALLEST_CELL, np.sqrt(_REACH * water / _MOST_CELLS))))
 
 
@@ -140,7 +142,9 @@ def _beside_routes(route_map: RouteMap, grid: Cells) -> pl.DataFrame:
     near = []
     for route in route_map.routes:
         reach = np.ceil(_REACH * np.maximum(route.left, route.right) / grid.size).astype(int)
-        chosen = np.append(np.arange(0, len(reach), 3), len(reach) - 1)
+        # Squares half their radius apart overlap enough.
+        steps = np.cumsum(np.diff(route.geometry.along, prepend=0) / (reach * grid.size / 2))
+        chosen = np.append(np.flatnonzero(np.diff(steps // 1, prepend=-1)), len(reach) - 1)
         squares = [
             grid.around(route.lon[alike], route.lat[alike], radius).ravel()
             for radius in np.unique(reach[chosen])
