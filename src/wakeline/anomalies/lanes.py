@@ -14,7 +14,7 @@ from wakeline.routes.normal import Normal
 from wakeline.routes.route_map import RouteMap
 from wakeline.tracks.legs import UNDER_WAY, Spells, running_total
 
-_ALIGNED = 0.75  # the cosine of about 40 degrees
+ALIGNED = 0.75  # the cosine of about 40 degrees
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,14 @@ class Lanes:
         return (self.outside <= 0.15 * self.width) & self.alongside
 
     @cached_property
+    def about(self) -> Mask:
+        """In the corridor or at its edge."""
+        return (self.outside <= 0.5 * self.width) & self.alongside
+
+    @cached_property
     def following(self) -> Mask:
         """In the corridor and along it, either way: it may be half of a two-way channel."""
-        return self.inside & (np.abs(self.along) >= _ALIGNED)
+        return self.inside & (np.abs(self.along) >= ALIGNED)
 
     @cached_property
     def speeds(self) -> tuple[Floats, Mask]:
@@ -131,7 +136,7 @@ class Lanes:
     @cached_property
     def _followed(self) -> tuple[Ints, Ints]:
         """The legs sailed along a well-used route, and their routes with a -1 at the end."""
-        chosen = np.flatnonzero(self.inside & (self.along >= _ALIGNED))
+        chosen = np.flatnonzero(self.inside & (self.along >= ALIGNED))
         chosen = chosen[self.trust(chosen) == 1]
         return self.near[chosen], np.append(self.route_map.stations.route[self.station[chosen]], -1)
 

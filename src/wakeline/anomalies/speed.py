@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wakeline.anomalies.lanes import Lanes
+from wakeline.anomalies.lanes import ALIGNED, Lanes
 from wakeline.anomalies.scene import HOUR, MINUTE
 from wakeline.anomalies.scores import ramp, tapered
 from wakeline.anomalies.words import duration
@@ -20,7 +20,7 @@ def stopped(lanes: Lanes) -> pl.DataFrame:
     scene = lanes.scene
     usual = lanes.speeds[0][:, 1]
     idle = (lanes.knots < STILL) | ((lanes.knots < _CREEPING) & (lanes.along < 0.5))
-    chosen = np.flatnonzero(idle & (lanes.outside <= 0.5 * lanes.width) & lanes.alongside)
+    chosen = np.flatnonzero(idle & lanes.about)
     chosen = chosen[usual[chosen] >= 3]
     weight = lanes.trust(chosen) * lanes.order(chosen) * lanes.rarely_halted(lanes.rows[chosen])
     spells = lanes.spells(chosen, 10 * MINUTE)
@@ -49,9 +49,9 @@ def stopped(lanes: Lanes) -> pl.DataFrame:
 
 
 def slow(lanes: Lanes) -> pl.DataFrame:
-    """Far slower than the place's traffic, or slower than most of it and about half its pace."""
+    """Far slower than the place's traffic, or slower than most of it and well below its own pace."""
     low, usual, _ = lanes.speeds[0].T
-    limit = np.maximum(np.minimum(0.6 * low, 0.4 * usual), np.minimum(low, 0.55 * _cruising(lanes)))
+    limit = np.maximum(np.minimum(0.6 * low, 0.4 * usual), np.minimum(low, 0.62 * _cruising(lanes)))
     with np.errstate(divide="ignore"):
         excess = limit / lanes.knots
     return _unusual_speed(lanes, "slow", np.where(lanes.knots >= STILL, excess, 0), 0.5)
@@ -71,7 +71,7 @@ def fast(lanes: Lanes) -> pl.DataFrame:
 def _unusual_speed(lanes: Lanes, reason: str, excess: Floats, marked: float) -> pl.DataFrame:
     """`excess` is over 1 beyond the limit; a leg counts in full when it is `marked` more."""
     scene, (speeds, own_type) = lanes.scene, lanes.speeds
-    chosen = np.flatnonzero((excess > 1) & lanes.following)
+    chosen = np.flatnonzero((excess > 1) & lanes.about & (np.abs(lanes.along) >= ALIGNED))
     weight = np.minimum((excess[chosen] - 1) / marked, 3) * lanes.trust(chosen)
     weight *= lanes.order(chosen)
     if reason == "slow":

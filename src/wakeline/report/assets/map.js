@@ -96,7 +96,7 @@ class Chart {
 
     const during = (i) => !chosen.period || (data.points.time[i] >= chosen.period[0] && data.points.time[i - 1] <= chosen.period[1]);
     const own = chosen.vessel ? this.paths([chosen.vessel], (vessel) => vessel.colour, during) : [];
-    fill("halo", own.map((path) => ({ ...path, colour: "white", width: 6, alpha: 1 })));
+    fill("halo", own.map((path) => ({ ...path, colour: "#222", width: 5, alpha: 1 })));
     fill("chosen", own.map((path) => ({ ...path, width: 2.5, alpha: 1 })));
     fill("arrows", (chosen.vessel ? own : routes.map(lineOf)).flatMap((line) => this.arrows(line)));
     const marked = chosen.vessel ? chosen.vessel.anomalies : data.anomalies;
