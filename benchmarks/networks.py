@@ -74,7 +74,7 @@ def window_network() -> Iterator[Comparison]:
 def route_assignment() -> Comparison:
     """ResNet50's speed does not depend on its weights, so it is barely trained."""
     learned_from, route_map, trips = ushant()
-    resnet = WaterwayClassifier("resnet50", epochs=1, max_trips=40).fit(learned_from, route_map)
+    resnet = WaterwayClassifier("resnet50", epochs=1, max_trips=200).fit(learned_from, route_map)
     trips = trips.take(np.arange(TRIPS))
     work = f"Put {TRIPS} Ushant trips on routes"
     row = compare(

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
@@ -26,6 +27,7 @@ from wakeline.routes.route import Route
 from wakeline.routes.route_map import RouteMap, as_route_map
 from wakeline.routes.survey import count_traffic, named, survey
 from wakeline.routes.trips import cut_trips
+from wakeline.threads import map_on_threads
 from wakeline.tracks.arrays import Tracks, as_datetimes
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
@@ -59,7 +61,9 @@ def learn_routes(
     with opened(source, **reading) as traffic:
         trips, total, cells = _sample_trips(traffic)
         if lines is None:
-            routes = [route for some in _by_area(trips, within) for route in _discovered(some)]
+            # Ctrl-C waits for a thread, so one long search stays on this one.
+            found = map_on_threads(_discovered, _by_area(trips, within))
+            routes = list(chain(*found)) if within else _discovered(trips)
             if not routes:
                 raise TooLittleTraffic(
                     f"Too little traffic to learn routes: a route needs {FEWEST_TRIPS} or more "
@@ -137,13 +141,12 @@ def _trips_and_cells(fleet: Fleet) -> tuple[Labelled, set[int]]:
     return labelled, covered_cells(fleet.tracks.lon, fleet.tracks.lat)
 
 
-def _by_area(trips: Tracks, areas: Sequence[Area]) -> list[Tracks]:
-    """Each trip goes to the first area that holds its middle. Without areas, all are together."""
-    if not areas:
-        return [trips]
+def _by_area(trips: Tracks, areas: Sequence[Area]) -> Iterator[Tracks]:
+    """Each trip goes to the first area that holds its middle."""
     middle = trips.offsets[:-1] + trips.sizes // 2
     inside = np.array([area.contains(trips.lon[middle], trips.lat[middle]) for area in areas])
-    return [trips.take(first) for first in inside & (inside.cumsum(axis=0) == 1)]
+    for first in inside & (inside.cumsum(axis=0) == 1):
+        yield trips.take(first)
 
 
 def _discovered(trips: Tracks) -> list[Route]:

@@ -180,8 +180,12 @@ def _nearest_station(line: Floats, along: Floats, x: float, y: float, z: float, 
             best, nearest = j, apart
         resume = along[j] + apart - nearest - 1e-6
         j += 1
-        while j + 16 < end and along[j + 16] < resume:
-            j += 16
+        step = 1
+        while step:  # gallop, then close in
+            if j + step <= end and along[j + step - 1] < resume:
+                j, step = j + step, 2 * step
+            else:
+                step //= 4
         while j < end and along[j] < resume:
             j += 1
     return best
