@@ -49,7 +49,7 @@ def stopped(lanes: Lanes) -> pl.DataFrame:
 
 
 def slow(lanes: Lanes) -> pl.DataFrame:
-    """Far slower than the place's traffic, or slower than most of it and well below its own pace."""
+    """Far slower than the place's traffic, or slower than most and well below its own pace."""
     low, usual, _ = lanes.speeds[0].T
     limit = np.maximum(np.minimum(0.6 * low, 0.4 * usual), np.minimum(low, 0.62 * _cruising(lanes)))
     with np.errstate(divide="ignore"):

@@ -38,8 +38,8 @@ class WindowNetwork:
     """Classifies windows with a network from ``NETWORKS``, or a ``Scheme`` of your own.
 
     ``as_published`` gives the network only the paper's five inputs and by default its recipe.
-    Otherwise it also sees the turn and the change of speed, which is worth four points on unseen
-    vessels, and by default trains by a shorter recipe.
+    Otherwise it also sees the turn and the change of speed, and by default trains by a shorter
+    recipe.
 
     After ``fit``: ``recipe_``, ``scaling_``, ``graph_`` and ``history_``. A fitted one pickles,
     and may be called from several threads.
