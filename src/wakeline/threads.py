@@ -14,13 +14,17 @@ _MOST_THREADS = 8  # each holds a block or a part, so this bounds memory
 
 
 def map_ahead(
-    executor: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int
+    executor: Executor,
+    function: Callable[..., Result],
+    items: Iterable[Item],
+    ahead: int,
+    *first: object,
 ) -> Iterator[Result]:
-    """Results in order, with at most `ahead` items started and not yet taken."""
+    """`function(*first, item)` in order, with at most `ahead` items started and not yet taken."""
     started: deque[Future[Result]] = deque()
     try:
         for item in items:
-            started.append(executor.submit(function, item))
+            started.append(executor.submit(function, *first, item))
             if len(started) >= ahead:
                 yield started.popleft().result()
         while started:

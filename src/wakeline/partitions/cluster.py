@@ -1,5 +1,7 @@
 """Running a function over the parts on Dask distributed."""
 
+import operator
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import TypeVar
@@ -36,8 +38,13 @@ class Cluster:
                 f"The scheduler has no workers; start some with `dask worker {self._address}`."
             ) from error
         ahead = 2 * sum(self._client.nthreads().values()) + 1
+        # The function may hold a model, so it travels once. Unlike scattered data, a task's
+        # result is made again when its worker is lost.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about its size
+            shared = self._client.submit(lambda: function, pure=False)
+        executor = self._client.get_executor(pure=False)
         try:
-            yield from map_ahead(self._client.get_executor(pure=False), function, items, ahead)
+            yield from map_ahead(executor, operator.call, items, ahead, shared)
         except (self._distributed.KilledWorker, CancelledError) as error:
             raise WakelineError(
                 f"The cluster at {self._address} went away or kept losing workers; see its logs."
