@@ -25,7 +25,10 @@ _INPUTS: dict[str, Callable[[Tracks, Frame], NDArray[Any]]] = {
     "svm": spline_points,
 }
 NETWORKS = tuple(_INPUTS)
-PAPER_RECIPE = Recipe("radam", 1e-3, batch_size=64, epochs=20, patience=None, bfloat16=True)
+# The paper's rate, but annealed: held constant, it leaves ResNet50 swinging by ten points an epoch.
+PAPER_RECIPE = Recipe(
+    "radam", 1e-3, schedule="one_cycle", batch_size=64, epochs=20, patience=None, bfloat16=True
+)
 PAPER_TRIP_COUNT = 2624
 _TRIPS_AT_ONCE = 1024  # bounds the images in memory to about 25 MB
 _GRAPH = "network.onnx"
