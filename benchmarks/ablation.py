@@ -13,7 +13,6 @@ from benchmarks.vessel_split import FIVE, SEVEN, us_day
 from wakeline import read
 from wakeline.ais.ship_types import CLASSES
 from wakeline.learning.metrics import Scores
-from wakeline.vessels.ensemble import lessons, training
 from wakeline.vessels.ensemble.atlas import Atlas
 from wakeline.vessels.ensemble.features import Features
 from wakeline.vessels.labels import Labels
@@ -34,12 +33,6 @@ VARIANTS = {
     "Nothing": ExitStack(),
     "The atlas": mock.patch.object(Atlas, "features", no_places),
     "Report timing and mean course": blank("local"),
-    "Heading against course": blank("bow"),
-    "Solar time and open water": blank("sun", "sea"),
-    "Stays": mock.patch.object(training, "stays", lambda tracks: tracks.take([])),
-    "Changed feeds": mock.patch.dict(
-        lessons.VIEWS, {kind: views[:1] for kind, views in lessons.VIEWS.items()}
-    ),
 }
 
 
