@@ -23,6 +23,7 @@ from wakeline.report.learning_figures import confusion_matrix
 from wakeline.tracks.cut import PAPER_WINDOWS
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
+from wakeline.vessels.labels import Labels
 from wakeline.vessels.networks import PAPER_NETWORK, SCHEMES
 from wakeline.vessels.networks.model import PAPER_RECIPE, WindowNetwork
 
@@ -144,19 +145,15 @@ def _ships(fleet: Fleet) -> pl.DataFrame:
     tracks = fleet.tracks
     valid = (tracks.sog <= PAPER_WINDOWS.max_speed) & ~np.isnan(tracks.cog)
     points = np.bincount(tracks.vessel[tracks.track_of_point[valid]], minlength=len(fleet.vessels))
-    return fleet.vessels.select("mmsi", label=_label(), points=points)
+    labels = Labels().numbered(fleet.vessels, TYPES)
+    return fleet.vessels.select("mmsi", label=labels, points=points)
 
 
 def _windows(chosen: pl.Series, fleet: Fleet) -> Labelled:
-    label = pl.when(pl.col("mmsi").is_in(chosen.implode())).then(_label()).otherwise(-1)
-    labels = fleet.vessels.select(label).to_series().to_numpy()
+    labels = Labels().numbered(fleet.vessels, TYPES)
+    labels[~fleet.vessels["mmsi"].is_in(chosen.implode()).to_numpy()] = -1
     windows = fleet.cut(PAPER_WINDOWS)
     return Labelled.of(windows, fleet.ids(windows), labels[windows.vessel])
-
-
-def _label() -> pl.Expr:
-    indices = {name: index for index, name in enumerate(TYPES)}
-    return pl.col("declared_type").replace_strict(indices, default=-1, return_dtype=pl.Int64)
 
 
 def _compare_networks(splits: list[_Split], write_up: WriteUp, limit: str) -> None:

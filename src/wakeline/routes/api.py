@@ -61,9 +61,10 @@ def learn_routes(
     with opened(source, **reading) as traffic:
         trips, total, cells = _sample_trips(traffic)
         if lines is None:
-            # Ctrl-C waits for a thread, so one long search stays on this one.
-            found = map_on_threads(_discovered, _by_area(trips, within))
-            routes = list(chain(*found)) if within else _discovered(trips)
+            if within:
+                routes = list(chain(*map_on_threads(_discovered, _by_area(trips, within))))
+            else:  # Ctrl-C waits for a thread, so one long search stays on this one
+                routes = _discovered(trips)
             if not routes:
                 raise TooLittleTraffic(
                     f"Too little traffic to learn routes: a route needs {FEWEST_TRIPS} or more "
