@@ -22,7 +22,7 @@ class Batch:
     """Some rows of one input. What they say about their vessels is still unparsed."""
 
     measures: dict[str, Floats]
-    fates: NDArray[np.int8]  # by each row's time and place alone
+    reasons: NDArray[np.int8]  # by each row's time and place alone
     claims: pl.DataFrame  # `id`, and whichever of the status and the particulars the input has
     claim_keys: NDArray[np.uint64]  # equal for rows that claim the same
     skipped: Counter[str]  # lines that never became rows, by reason

@@ -3,12 +3,12 @@
 import re
 from functools import lru_cache
 
-from wakeline.ais.tally import Fate
+from wakeline.ais.tally import DropReason
 
 _STATIONS = (
-    (Fate.STATIC_REPORT, r"^(5|24)(\.0)?$|static"),
+    (DropReason.STATIC_REPORT, r"^(5|24)(\.0)?$|static"),
     (
-        Fate.NOT_A_SHIP,
+        DropReason.NOT_A_SHIP,
         r"^(4|9|11|21)(\.0)?$|base|aton|aids? ?to|airborne|aircraft|transponder|pirb|overboard",
     ),
 )
@@ -60,10 +60,10 @@ def is_ship_number(mmsi: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def station_fate(station: str | None) -> Fate:
+def station_drop_reason(station: str | None) -> DropReason:
     """By a message type or a word such as "Base Station"."""
     text = (station or "").strip().lower()
-    return next((fate for fate, words in _STATIONS if re.search(words, text)), Fate.KEPT)
+    return next((reason for reason, words in _STATIONS if re.search(words, text)), DropReason.KEPT)
 
 
 @lru_cache(maxsize=1024)

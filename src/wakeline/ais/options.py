@@ -8,10 +8,10 @@ from typing import Self, TypedDict
 
 import polars as pl
 
-from wakeline.ais.columns import parse_choices
 from wakeline.ais.identities import canonical_id
+from wakeline.ais.schema.columns import parse_choices
+from wakeline.ais.schema.units import parse_speed_unit
 from wakeline.ais.ship_types import CLASSES, class_of
-from wakeline.ais.units import parse_speed_unit
 from wakeline.errors import WakelineError
 from wakeline.geo.area import Area
 

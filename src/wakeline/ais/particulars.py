@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from wakeline.ais.numbers import as_numbers
+from wakeline.ais.schema.numbers import as_numbers
 from wakeline.ais.ship_types import class_of
 
 _NOTHING = ["", "unknown", "undefined", "null", "none", "nan", "na", "n/a", "#n/a", "\\n", "-"]

@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from wakeline.ais.files import find_files
 from wakeline.ais.fixes import Batch
 from wakeline.ais.formats import tables_in
-from wakeline.ais.layout import Layout
 from wakeline.ais.options import Hints, Selection
 from wakeline.ais.register import Register
-from wakeline.ais.survey import Surveyor, naming
+from wakeline.ais.schema.inference import Surveyor, naming
+from wakeline.ais.schema.layout import Layout
 from wakeline.ais.table import EmptyError, NotAisError, PendingChunk, Table
-from wakeline.ais.tally import MALFORMED, RAGGED, REASONS, UNREADABLE, Fate, Tally, by_reason
+from wakeline.ais.tally import MALFORMED, RAGGED, REASONS, UNREADABLE, DropReason, Tally, by_reason
 from wakeline.errors import WakelineError
 from wakeline.threads import map_on_threads
 
@@ -33,8 +33,8 @@ Input: TypeAlias = "OneInput | Sequence[OneInput]"
 progress = logging.getLogger("wakeline.progress")
 
 _REMEDIES = {
-    REASONS[Fate.BAD_TIME]: "give --time-format, or --column time=NAME",
-    REASONS[Fate.BAD_POSITION]: "longitude and latitude must be degrees, and not swapped",
+    REASONS[DropReason.BAD_TIME]: "give --time-format, or --column time=NAME",
+    REASONS[DropReason.BAD_POSITION]: "longitude and latitude must be degrees, and not swapped",
     RAGGED: "each row must have as many fields as the header",
     MALFORMED: "each line must hold one report",
 }
@@ -70,13 +70,13 @@ class Reader:
         for _, batches in groupby(done, key=lambda result: id(result[0])):
             read, dropped = 0, Counter[str]()
             for table, layout, batch in batches:
-                vessels, fates, statuses = self.register.enter(batch, layout)
-                read += len(fates) + batch.skipped.total()
+                vessels, reasons, statuses = self.register.enter(batch, layout)
+                read += len(reasons) + batch.skipped.total()
                 dropped += batch.skipped
-                if len(lost := np.flatnonzero(fates)):
-                    counts = np.bincount(fates[lost], minlength=len(Fate)).tolist()
-                    read -= counts[Fate.BLANK]
-                    dropped += Counter({reason: counts[fate] for fate, reason in REASONS.items()})
+                if len(lost := np.flatnonzero(reasons)):
+                    counts = np.bincount(reasons[lost], minlength=len(DropReason)).tolist()
+                    read -= counts[DropReason.BLANK]
+                    dropped += Counter({words: counts[code] for code, words in REASONS.items()})
                     vessels[lost] = -1
                 progress.info("Reading %s: %s rows", table.name, f"{self._tally.read + read:,}")
                 yield {**batch.measures, "nav_status": statuses, "vessel": vessels}
@@ -100,7 +100,7 @@ class Reader:
             return
         worst = unreadable.most_common(1)[0][0]
         remedy = _REMEDIES.get(worst, "download or export it again")
-        if worst == REASONS[Fate.BAD_ID]:
+        if worst == REASONS[DropReason.BAD_ID]:
             example, column = self.register.bad_id or "", layout.columns["id"]
             remedy = f"'{example}' is no MMSI, and other ids need --column id={column}"
             if "E+" in example.upper():

@@ -9,10 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wakeline.ais.fixes import Batch
-from wakeline.ais.identities import canonical_id, is_ship_number, station_fate, status_code
-from wakeline.ais.layout import CLAIMS, Layout
+from wakeline.ais.identities import canonical_id, is_ship_number, station_drop_reason, status_code
 from wakeline.ais.particulars import resolve_particulars
-from wakeline.ais.tally import Fate
+from wakeline.ais.schema.layout import CLAIMS, Layout
+from wakeline.ais.tally import DropReason
 from wakeline.compiled import Ints, kernel
 
 Numbers = NDArray[np.int32]
@@ -26,22 +26,25 @@ class Register:
         self.odd_numbers: set[str] = set()
         self.bad_id: str | None = None  # the latest, to show in a message
         self._claims: list[pl.DataFrame] = []
-        # By claim: its vessel (-1 for none), its fate and its navigational status.
+        # By claim: its vessel (-1 for none), its reason and its navigational status.
         self._meaning = np.empty((3, 0), np.int32)
         self._slots, self._keys = np.empty(0, np.int32), np.empty(0, np.uint64)
         self._rows = np.empty(0, np.int64)
 
     def enter(self, batch: Batch, layout: Layout) -> tuple[Numbers, Numbers, Numbers]:
-        """Each row's vessel number, fate and navigational status."""
+        """Each row's vessel number, reason and navigational status."""
         known = self._meaning.shape[1]
-        self._reserve(known, known + len(batch.fates))
-        claims, firsts = np.empty(len(batch.fates), np.int32), np.empty(len(batch.fates), np.int64)
+        self._reserve(known, known + len(batch.reasons))
+        claims, firsts = (
+            np.empty(len(batch.reasons), np.int32),
+            np.empty(len(batch.reasons), np.int64),
+        )
         keys = batch.claim_keys.copy()  # Polars' arrays are read-only, which compiles separately
         new = _intern(keys, self._slots, self._keys, self._rows, known, claims, firsts)
         if new:
             self._parse(batch.claims[firsts[:new]], layout)
-        vessels, fates, statuses = (meaning.take(claims) for meaning in self._meaning)
-        return vessels, np.maximum(fates, batch.fates), statuses
+        vessels, reasons, statuses = (meaning.take(claims) for meaning in self._meaning)
+        return vessels, np.maximum(reasons, batch.reasons), statuses
 
     def order(self) -> Ints:
         """The vessel numbers in the order of their ids, shorter ones first."""
@@ -77,25 +80,27 @@ class Register:
         )
         self._claims.append(claims)
         meanings = [
-            (*self._identify(text, station_fate(station), layout), status_code(status))
+            (*self._identify(text, station_drop_reason(station), layout), status_code(status))
             for text, station, status in claims.select("id", "station", "nav_status").iter_rows()
         ]
         self._meaning = np.hstack([self._meaning, np.array(meanings, np.int32).T])
 
-    def _identify(self, text: str | None, fate: Fate, layout: Layout) -> tuple[int, Fate]:
+    def _identify(
+        self, text: str | None, reason: DropReason, layout: Layout
+    ) -> tuple[int, DropReason]:
         if text is not None and text.strip('\ufeff#" ') == layout.columns["id"]:
-            return -1, Fate.HEADER
-        if fate == Fate.NOT_A_SHIP:
-            return -1, fate
+            return -1, DropReason.HEADER
+        if reason == DropReason.NOT_A_SHIP:
+            return -1, reason
         identity = canonical_id(text, any_text=layout.any_id)
         if identity is None:
             self.bad_id = text or self.bad_id
-            return -1, Fate.BAD_ID
+            return -1, DropReason.BAD_ID
         if self._wanted is not None and identity not in self._wanted:
-            return -1, Fate.OTHER_VESSEL
+            return -1, DropReason.OTHER_VESSEL
         if not (layout.any_id or is_ship_number(identity)):
             self.odd_numbers.add(identity)
-        return self._number_of.setdefault(identity, len(self._number_of)), fate
+        return self._number_of.setdefault(identity, len(self._number_of)), reason
 
 
 @kernel

@@ -8,7 +8,7 @@ from enum import IntEnum
 log = logging.getLogger("wakeline")
 
 
-class Fate(IntEnum):
+class DropReason(IntEnum):
     """What becomes of a row as it is read. Where several apply, the highest counts."""
 
     KEPT = 0
@@ -26,16 +26,16 @@ class Fate(IntEnum):
 
 
 REASONS = {
-    Fate.OUTSIDE_AREA: "outside the area",
-    Fate.OUTSIDE_PERIOD: "outside the period",
-    Fate.NO_POSITION: "no position",
-    Fate.BAD_POSITION: "unreadable position",
-    Fate.BAD_TIME: "unreadable time",
-    Fate.OTHER_VESSEL: "vessel not asked for",
-    Fate.STATIC_REPORT: "static report",
-    Fate.BAD_ID: "invalid id",
-    Fate.NOT_A_SHIP: "not a ship",
-    Fate.HEADER: "repeated header",
+    DropReason.OUTSIDE_AREA: "outside the area",
+    DropReason.OUTSIDE_PERIOD: "outside the period",
+    DropReason.NO_POSITION: "no position",
+    DropReason.BAD_POSITION: "unreadable position",
+    DropReason.BAD_TIME: "unreadable time",
+    DropReason.OTHER_VESSEL: "vessel not asked for",
+    DropReason.STATIC_REPORT: "static report",
+    DropReason.BAD_ID: "invalid id",
+    DropReason.NOT_A_SHIP: "not a ship",
+    DropReason.HEADER: "repeated header",
 }
 OTHER_TYPE = "type not asked for"
 RAGGED = "wrong number of fields"
@@ -45,7 +45,10 @@ INCOMPLETE = "incomplete message"
 OTHER_MESSAGE = "other kind of message"
 
 UNREADABLE = (
-    *(REASONS[fate] for fate in (Fate.BAD_POSITION, Fate.BAD_TIME, Fate.BAD_ID)),
+    *(
+        REASONS[reason]
+        for reason in (DropReason.BAD_POSITION, DropReason.BAD_TIME, DropReason.BAD_ID)
+    ),
     *(RAGGED, MALFORMED, BAD_CHECKSUM, INCOMPLETE),
 )
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.ais.fixes import ABSENT, FIX_COLUMNS
-from wakeline.ais.tally import REASONS, Fate, Step
+from wakeline.ais.tally import REASONS, DropReason, Step
 from wakeline.compiled import Ints, Mask
 from wakeline.partitions.runs import Rows
 from wakeline.tracks.arrays import Tracks, as_datetimes, offsets_of
@@ -57,7 +57,7 @@ def clean_rows(rows: Rows, vessels: pl.DataFrame, max_speed: float) -> Fleet:
     dropped = {
         "duplicate": (strand == DUPLICATE).sum(),
         "position jump": len(jumps),
-        REASONS[Fate.NO_POSITION]: (lost & null_island).sum(),
+        REASONS[DropReason.NO_POSITION]: (lost & null_island).sum(),
     }
 
     seen = np.searchsorted(kept, offsets)

@@ -68,18 +68,18 @@ def cut(tracks: Tracks, cutting: Cutting) -> tuple[Tracks, Counter[str]]:
         tracks = fill_motion(tracks, cog_wanted=np.isnan(tracks.cog) & ~dropped_anyway)
     max_gap, min_points = _limits(tracks, cutting)
     points, offsets, parents = (np.zeros(len(tracks.time) + 1, np.int64) for _ in range(3))
-    fates = np.zeros(len(_FATES), np.int64)
+    reasons = np.zeros(len(_FATES), np.int64)
     pieces = _cut(
         *(tracks.time, tracks.lon, tracks.lat, tracks.sog, tracks.cog, tracks.offsets),
         *(cutting.derive_motion, float(cutting.thin), float(cutting.min_speed)),
         *(cutting.keep_stops, float(cutting.max_speed), float(cutting.period)),
         *(float(cutting.max_stop), max_gap, min_points),
-        *(points, offsets, parents, fates),
+        *(points, offsets, parents, reasons),
     )
     kept = tracks.gather(
         points[: offsets[pieces]], offsets[: pieces + 1].copy(), tracks.vessel[parents[:pieces]]
     )
-    return kept, +Counter(dict(zip(_FATES, fates.tolist(), strict=True)))
+    return kept, +Counter(dict(zip(_FATES, reasons.tolist(), strict=True)))
 
 
 def reporting_interval(tracks: Tracks, min_speed: float) -> Floats:
@@ -130,7 +130,7 @@ def _cut(
     points: Ints,
     offsets: Ints,
     parents: Ints,
-    fates: Ints,
+    reasons: Ints,
 ) -> int:
     """Fill `points`, `offsets` and `parents` with the kept pieces, and return their number."""
     pieces = kept = 0
@@ -143,10 +143,10 @@ def _cut(
         for i in range(track_offsets[track], end + 1):
             if i < end:
                 if math.isnan(sog[i]) or (math.isnan(cog[i]) and not derive_motion):
-                    fates[_NO_MOTION] += 1
+                    reasons[_NO_MOTION] += 1
                     continue
                 if time[i] < slot_end:
-                    fates[_THINNED] += 1
+                    reasons[_THINNED] += 1
                     continue
                 if thin > 0:
                     slot_end = (math.floor(time[i] / thin) + 1) * thin
@@ -158,10 +158,10 @@ def _cut(
                         long_stop = time[stop_end] - time[i] >= max_stop
                     if long_stop or not keep_stops:
                         must_cut = must_cut or long_stop
-                        fates[_STOPPED] += 1
+                        reasons[_STOPPED] += 1
                         continue
                 if sog[i] > max_speed:
-                    fates[_TOO_FAST] += 1
+                    reasons[_TOO_FAST] += 1
                     continue
                 if period > 0 and time[i] >= period_end:
                     period_end = (math.floor(time[i] / period) + 1) * period
@@ -170,7 +170,7 @@ def _cut(
                     seconds = time[i] - time[last]
                     reach = max_speed * KNOT * seconds
                     if reach < math.inf and not within(lon[last], lat[last], lon[i], lat[i], reach):
-                        fates[_TOO_FAR] += 1
+                        reasons[_TOO_FAR] += 1
                         continue
                     must_cut = must_cut or seconds > max_gap[track]
             if i == end or last < 0 or must_cut:
@@ -180,7 +180,7 @@ def _cut(
                     pieces += 1
                     offsets[pieces] = kept
                 else:
-                    fates[_TOO_SHORT] += size
+                    reasons[_TOO_SHORT] += size
                     kept -= size
                 must_cut = False
             if i < end:

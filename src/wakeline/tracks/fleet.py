@@ -6,7 +6,7 @@ from typing import Self
 
 import polars as pl
 
-from wakeline.ais.tally import REASONS, Fate, Step
+from wakeline.ais.tally import REASONS, DropReason, Step
 from wakeline.geo.area import Area
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import Cutting, cut
@@ -32,7 +32,7 @@ class Fleet:
         if area is None:
             return self
         tracks = self.tracks.keep(area.contains(self.tracks.lon, self.tracks.lat))
-        outside = {REASONS[Fate.OUTSIDE_AREA]: len(self.tracks.time) - len(tracks.time)}
+        outside = {REASONS[DropReason.OUTSIDE_AREA]: len(self.tracks.time) - len(tracks.time)}
         self.steps["in the map's area"] = Step(len(tracks.time), +Counter(outside))
         return replace(self, tracks=tracks)
 

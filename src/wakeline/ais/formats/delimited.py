@@ -9,10 +9,10 @@ from functools import partial
 import polars as pl
 
 from wakeline.ais import limits
-from wakeline.ais.columns import find_header
 from wakeline.ais.files import File
 from wakeline.ais.formats.lines import regular_lines, split_line
-from wakeline.ais.providers import OLD_DANISH_HEADER, OLD_DANISH_ROW
+from wakeline.ais.schema.columns import find_header
+from wakeline.ais.schema.providers import OLD_DANISH_HEADER, OLD_DANISH_ROW
 from wakeline.ais.table import Chunk, NotAisError, PendingChunk, Table, distinct_names
 from wakeline.ais.tally import RAGGED
 

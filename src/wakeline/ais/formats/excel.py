@@ -10,8 +10,8 @@ import fastexcel
 import polars as pl
 
 from wakeline.ais import limits
-from wakeline.ais.columns import find_header
 from wakeline.ais.formats.frames import lazy_table
+from wakeline.ais.schema.columns import find_header
 from wakeline.ais.table import EmptyError, Table, distinct_names
 from wakeline.errors import WakelineError
 

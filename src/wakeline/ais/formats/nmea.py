@@ -12,7 +12,7 @@ from pyais.messages import MSG_CLASS
 from wakeline.ais.files import File
 from wakeline.ais.formats.sentences import Assembler, Message
 from wakeline.ais.table import Chunk, PendingChunk, Table
-from wakeline.ais.tally import INCOMPLETE, OTHER_MESSAGE, REASONS, Fate
+from wakeline.ais.tally import INCOMPLETE, OTHER_MESSAGE, REASONS, DropReason
 from wakeline.errors import WakelineError
 
 _SCHEMA = pl.Schema(
@@ -52,7 +52,7 @@ def _row(message: Message, assembler: Assembler) -> tuple[Any, ...] | None:
     payload = message.payload
     kind = payload[0] - 48 if payload else 1
     if kind not in _BITS:
-        assembler.skip(REASONS[Fate.NOT_A_SHIP] if kind in _NOT_SHIPS else OTHER_MESSAGE)
+        assembler.skip(REASONS[DropReason.NOT_A_SHIP] if kind in _NOT_SHIPS else OTHER_MESSAGE)
         return None
     if 6 * len(payload) - message.fill_bits < _BITS[kind]:
         assembler.skip(INCOMPLETE)

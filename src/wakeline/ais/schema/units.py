@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wakeline.ais.columns import speed_unit_in
+from wakeline.ais.schema.columns import speed_unit_in
 from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
 from wakeline.geo.sphere import KNOT, bearings, distances

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from wakeline.ais.numbers import as_text
-from wakeline.ais.time_formats import FIRST, format_of, names_zone
-from wakeline.ais.times import Clock
+from wakeline.ais.schema.numbers import as_text
+from wakeline.ais.schema.time_formats import FIRST, format_of, names_zone
+from wakeline.ais.schema.times import Clock
 from wakeline.errors import WakelineError
 
 _LOCAL = re.compile(

@@ -8,13 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wakeline.ais.fixes import ABSENT, Batch
-from wakeline.ais.numbers import as_numbers, as_text, point_coordinates
 from wakeline.ais.options import Selection
-from wakeline.ais.providers import Provider
+from wakeline.ais.schema.numbers import as_numbers, as_text, point_coordinates
+from wakeline.ais.schema.providers import Provider
+from wakeline.ais.schema.times import Clock
+from wakeline.ais.schema.units import COURSES, PER_KNOT
 from wakeline.ais.table import Chunk
-from wakeline.ais.tally import Fate
-from wakeline.ais.times import Clock
-from wakeline.ais.units import COURSES, PER_KNOT
+from wakeline.ais.tally import DropReason
 from wakeline.compiled import Floats
 
 PARTICULARS = ("name", "imo", "call_sign", "length")
@@ -72,8 +72,8 @@ class Layout:
         claims = pl.DataFrame([_hashable(frame[self.columns[role]]).alias(role) for role in roles])
         # The same values mean something else under other columns or other rules for ids.
         seed = zlib.crc32(repr((claims.schema, self.any_id, self.columns["id"])).encode())
-        fates = self._fates(frame, time, lon, lat, selection)
-        return Batch(measures, fates, claims, claims.hash_rows(seed).to_numpy(), chunk.skipped)
+        reasons = self._drop_reasons(frame, time, lon, lat, selection)
+        return Batch(measures, reasons, claims, claims.hash_rows(seed).to_numpy(), chunk.skipped)
 
     def _knots(self, frame: pl.DataFrame) -> Floats:
         if "sog" not in self.columns:
@@ -92,16 +92,16 @@ class Layout:
             return np.full(len(frame), ABSENT)
         return _below(COURSES[self.course_unit](self.raw(frame, "cog")), 360)
 
-    def _fates(
+    def _drop_reasons(
         self, frame: pl.DataFrame, time: Floats, lon: Floats, lat: Floats, selection: Selection
     ) -> NDArray[np.int8]:
-        fates = np.zeros(len(frame), np.int8)
+        reasons = np.zeros(len(frame), np.int8)
         if selection.area is not None:
-            fates[~selection.area.contains(lon, lat)] = Fate.OUTSIDE_AREA
+            reasons[~selection.area.contains(lon, lat)] = DropReason.OUTSIDE_AREA
         if selection.start is not None:
-            fates[time < selection.start] = Fate.OUTSIDE_PERIOD
+            reasons[time < selection.start] = DropReason.OUTSIDE_PERIOD
         if selection.end is not None:
-            fates[time >= selection.end] = Fate.OUTSIDE_PERIOD
+            reasons[time >= selection.end] = DropReason.OUTSIDE_PERIOD
         placeless = np.flatnonzero(~((np.abs(lon) <= 180) & (np.abs(lat) <= 90)))
         if len(placeless):
             names = [self.columns[role] for role in ("lon", "lat") if role in self.columns]
@@ -111,13 +111,13 @@ class Layout:
                 written |= text.str.contains(r"\d").to_numpy()
             written |= np.isinf(lon[placeless]) | np.isfinite(lat[placeless])
             written &= (lon[placeless] != 181) & (lat[placeless] != 91)
-            fates[placeless] = np.where(written, Fate.BAD_POSITION, Fate.NO_POSITION)
+            reasons[placeless] = np.where(written, DropReason.BAD_POSITION, DropReason.NO_POSITION)
         timeless = np.flatnonzero(np.isnan(time))
         if len(timeless):
             cells = (as_text(column).str.strip_chars().fill_null("") for column in frame[timeless])
             blank = np.all([(cell == "").to_numpy() for cell in cells], axis=0)
-            fates[timeless] = np.where(blank, Fate.BLANK, Fate.BAD_TIME)
-        return fates
+            reasons[timeless] = np.where(blank, DropReason.BLANK, DropReason.BAD_TIME)
+        return reasons
 
 
 def _below(values: Floats, limit: float) -> Floats:

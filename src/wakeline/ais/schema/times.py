@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wakeline.ais.numbers import as_numbers, as_text
-from wakeline.ais.time_formats import FIRST, format_of, names_zone
+from wakeline.ais.schema.numbers import as_numbers, as_text
+from wakeline.ais.schema.time_formats import FIRST, format_of, names_zone
 from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
 

@@ -9,16 +9,16 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from wakeline.ais.clock_choice import choose_clock, day_order, is_day_order_open
-from wakeline.ais.columns import find_columns, is_mmsi, plain, speed_unit_in
-from wakeline.ais.layout import PARTICULARS, Layout
-from wakeline.ais.numbers import as_numbers, as_text
 from wakeline.ais.options import Hints
-from wakeline.ais.providers import provider_of
+from wakeline.ais.schema.clock_choice import choose_clock, day_order, is_day_order_open
+from wakeline.ais.schema.columns import find_columns, is_mmsi, plain, speed_unit_in
+from wakeline.ais.schema.layout import PARTICULARS, Layout
+from wakeline.ais.schema.numbers import as_numbers, as_text
+from wakeline.ais.schema.providers import provider_of
+from wakeline.ais.schema.times import Clock
+from wakeline.ais.schema.units import AMPLE_LEGS, PER_KNOT, Legs
 from wakeline.ais.table import EmptyError, NotAisError, Table
 from wakeline.ais.tally import Tally, by_reason
-from wakeline.ais.times import Clock
-from wakeline.ais.units import AMPLE_LEGS, PER_KNOT, Legs
 from wakeline.errors import WakelineError
 
 Verdict = TypeVar("Verdict")

@@ -1,0 +1,1 @@
+"""Which column is what, and in which unit: from names, providers and the values."""
