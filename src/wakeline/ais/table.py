@@ -21,6 +21,7 @@ class EmptyError(NotAisError):
 class Chunk:
     frame: pl.DataFrame
     skipped: Counter[str] = field(default_factory=Counter)  # lines that gave no row, by reason
+    notes: tuple[str, ...] = ()  # what the user should know about how the input was read
 
 
 # Calling one does the parsing, which may happen on another thread.

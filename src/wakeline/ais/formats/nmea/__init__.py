@@ -1,6 +1,6 @@
 """Raw NMEA logs, decoded by pyais."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -27,9 +27,13 @@ _NOT_SHIPS = (4, 9, 11, 21)
 
 
 def nmea_table(file: File) -> Table:
+    return log_table(file.name, file.blocks)
+
+
+def log_table(name: str, blocks: Callable[[], Iterator[bytes]]) -> Table:
     def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
         assembler, rows, timed = Assembler(), 0, 0
-        for block in file.blocks():
+        for block in blocks():
             decoded = (
                 _row(message, assembler) for message in assembler.messages(block.splitlines())
             )
@@ -37,7 +41,7 @@ def nmea_table(file: File) -> Table:
             rows, timed = rows + len(frame), timed + frame["time"].count()
             if 2 * timed < rows:
                 raise WakelineError(
-                    f"{file.name}: {rows - timed:,} of the first {rows:,} messages have no time. "
+                    f"{name}: {rows - timed:,} of the first {rows:,} messages have no time. "
                     "Time stamps are needed, as AIS carries no date; log them with tag blocks "
                     "(\\c:) or an epoch after each sentence."
                 )
@@ -45,7 +49,7 @@ def nmea_table(file: File) -> Table:
         assembler.finish()
         yield partial(Chunk, _SCHEMA.to_frame().select(columns), assembler.take_skipped())
 
-    return Table(file.name, tuple(_SCHEMA), chunks)
+    return Table(name, tuple(_SCHEMA), chunks)
 
 
 def _row(message: Message, assembler: Assembler) -> tuple[Any, ...] | None:
