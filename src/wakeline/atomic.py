@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wakeline.errors import WakelineError
@@ -17,6 +17,20 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
         raise WakelineError(f"Cannot write {path}: create the folder {path.parent} first.")
     if path.exists() and not path.is_file():
         raise WakelineError(f"{path} is not an ordinary file; give the name of a file to write.")
+    if not os.access(folder := path.resolve().parent, os.W_OK):
+        raise WakelineError(f"Cannot write {path}: {folder} is read-only; give another place.")
+    return path
+
+
+def check_folder(path: str | os.PathLike[str], option: str) -> Path:
+    """Refuse a folder that can be neither written to nor made. Nothing is made yet."""
+    path = Path(path).expanduser()
+    nearest = next((each for each in (path, *path.absolute().parents) if each.exists()), path)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise WakelineError(
+            f"Cannot use {path} as a folder: {nearest} is "
+            f"{'read-only' if nearest.is_dir() else 'not a folder'}; give another with {option}."
+        )
     return path
 
 
@@ -61,7 +75,8 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
             f"Another run is writing {path}; wait, or pick another name."
         ) from error
     except BaseException as error:
-        lock.unlink(missing_ok=True)
+        with suppress(OSError):  # the first error is the one to report
+            lock.unlink(missing_ok=True)
         if isinstance(error, OSError):
             raise WakelineError(f"Could not write {path}: {error.strerror or error}.") from error
         raise
