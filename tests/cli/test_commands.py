@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -10,10 +11,12 @@ from polars.testing import assert_frame_equal
 import wakeline
 from wakeline import sample
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
 
 def test_help_imports_nothing_heavy():
     code = "import sys, wakeline.cli.app; print({'polars', 'numpy', 'numba'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60) == "set()\n"
 
 
 def test_every_public_name_loads():
@@ -69,21 +72,26 @@ def test_a_name_cannot_drive_the_terminal(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words",
+    ("command", "option", "name", "content"),
     [
-        ("clean", "--area", "own.geojson"),
-        ("classify", "--model", "own.csv"),
-        ("train", "--labels", "own.txt"),
-        ("routes learn", "--from", "own.geojson"),
-        ("routes train", "--routes", "own.routes"),
+        ("clean", "--area", "own.geojson", b"precious"),
+        ("classify", "--model", "own.csv", (FIXTURES / "vessel-types-v1.model").read_bytes()),
+        ("train", "--labels", "own.txt", b"mmsi,label\n1,a\n2,b\n"),
+        (
+            "routes learn",
+            "--from",
+            "own.json",
+            b'{"type":"LineString","coordinates":[[0,0],[1,1]]}',
+        ),
+        ("routes train", "--routes", "own.routes", (FIXTURES / "routes-v1.routes").read_bytes()),
     ],
+    ids=["area", "model", "labels", "from", "routes"],
 )
-def test_no_input_of_any_kind_is_overwritten(run, tmp_path, words):
-    command, option, name = words
-    (path := tmp_path / name).write_text("precious")
+def test_no_input_of_any_kind_is_overwritten(run, tmp_path, command, option, name, content):
+    (path := tmp_path / name).write_bytes(content)
     result = run(*command.split(), sample.hour, option, path, "-o", path)
-    assert (result.exit_code, path.read_text()) == (1, "precious")
-    assert "one of the inputs" in result.stderr or "format of its own" in result.stderr
+    assert (result.exit_code, path.read_bytes()) == (1, content)
+    assert "one of the inputs" in result.stderr
 
 
 def test_a_report_never_takes_a_tables_name(tmp_path):

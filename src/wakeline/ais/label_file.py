@@ -1,7 +1,9 @@
 """A user's own labels: a table with the columns `mmsi` and `label`."""
 
+import math
 import os
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -17,19 +19,10 @@ from wakeline.errors import WakelineError
 _COLUMNS = {"id": "mmsi", "type": "label"}
 
 
-def read_labels(
-    source: str | os.PathLike[str] | pl.DataFrame | Mapping[Any, str],
-) -> dict[str, str]:
+def read_labels(source: object) -> dict[str, str]:
     """Each id's label. Blank labels are left out, and ids are written as the reader writes them."""
-    if isinstance(source, Mapping):
-        rows = [(str(name), label and str(label)) for name, label in source.items()]
-    elif isinstance(source, str | os.PathLike):
-        tables = (table for file in find_files([source]) for table in tables_in(file, _COLUMNS))
-        rows = [row for table in tables for row in _rows(table)]
-    else:
-        rows = list(_rows(frame_table(source)))
     labels: dict[str, str] = {}
-    for text, label in rows:
+    for text, label in _pairs(source):
         name = canonical_id(text, any_text=False) or canonical_id(text, any_text=True)
         label = (label or "").strip()
         if name and label and labels.setdefault(name, label) != label:
@@ -39,6 +32,37 @@ def read_labels(
     if not labels:
         raise WakelineError("The labels are empty; give rows of mmsi and label.")
     return labels
+
+
+def _pairs(source: Any) -> Iterable[tuple[Any, ...]]:
+    pandas = sys.modules.get("pandas")  # whoever holds one of its objects has imported it
+    if isinstance(source, str | os.PathLike):
+        tables = (table for file in find_files([source]) for table in tables_in(file, _COLUMNS))
+        return (row for table in tables for row in _rows(table))
+    if isinstance(source, Mapping):
+        return ((str(name), _text(label)) for name, label in source.items())
+    if pandas and isinstance(source, pandas.Series):
+        counted = source.index.name is None and source.index.equals(pandas.RangeIndex(len(source)))
+        if counted or source.index.nlevels > 1:
+            raise WakelineError(
+                "A Series of labels must be indexed by id, as in frame.set_index('mmsi')['label']."
+            )
+        return ((str(name), _text(label)) for name, label in source.dropna().items())
+    if isinstance(source, pl.DataFrame | pl.LazyFrame) or (
+        pandas and isinstance(source, pandas.DataFrame)
+    ):
+        return _rows(frame_table(source))
+    raise WakelineError(
+        "Give labels as a file or frame of mmsi and label, or as a mapping or pandas Series from "
+        f"id to label, not as {type(source).__module__.partition('.')[0]}.{type(source).__name__}."
+    )
+
+
+def _text(label: object) -> str | None:
+    """pandas writes a blank as NaN, and turns the whole numbers beside it into floats."""
+    if isinstance(label, float):
+        return None if math.isnan(label) else str(label).removesuffix(".0")
+    return None if label is None or str(label) == "<NA>" else str(label)
 
 
 def _rows(table: Table) -> Iterator[tuple[Any, ...]]:

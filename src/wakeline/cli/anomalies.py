@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from wakeline.cli.checks import checked_by
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import Output, console, deliver, show_table
 
@@ -12,6 +13,20 @@ if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
 
 
+def _check(
+    routes: Path | None, false_alarm_rate: float, mmsi: list[str] | None, type: list[str] | None
+) -> None:
+    from wakeline.ais.options import Selection
+    from wakeline.anomalies.scores import threshold
+    from wakeline.routes.route_map import RouteMap
+
+    threshold(false_alarm_rate)
+    Selection.of({"mmsi": mmsi, "type": type})
+    if routes is not None:
+        RouteMap.load(routes)
+
+
+@checked_by(_check)
 @reads_positions
 def command(
     traffic: "Traffic",

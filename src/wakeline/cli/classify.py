@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from wakeline.cli.checks import checked_by
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import Output, console, deliver, show_table
 
@@ -21,6 +22,13 @@ MinPoints = Annotated[
 ]
 
 
+def _check(model: Path | None) -> None:
+    from wakeline.vessels.classifier import VesselClassifier
+
+    VesselClassifier.load(model)
+
+
+@checked_by(_check)
 @reads_positions
 def command(
     traffic: "Traffic",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from wakeline.cli.checks import checked_by
 from wakeline.cli.classify import MinPoints, ModelPath
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import console, show_table
@@ -20,6 +21,15 @@ LabelsPath = Annotated[
 Classes = Annotated[str | None, Option(metavar="A,B", help="Only these classes.")]
 
 
+def _check(model: Path | None, labels: Path | None, classes: str | None) -> None:
+    from wakeline.vessels.classifier import VesselClassifier
+    from wakeline.vessels.labels import Labels, chosen_classes
+
+    chosen_classes(classes, VesselClassifier.load(model).classes_)
+    Labels(labels)
+
+
+@checked_by(_check)
 @reads_positions
 def command(
     traffic: "Traffic",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from wakeline.cli.checks import checked_by
 from wakeline.cli.classify import ModelPath
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import PagePath, console, say
@@ -13,6 +14,16 @@ if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
 
 
+def _check(routes: Path | None, model: Path | None) -> None:
+    from wakeline.routes.route_map import RouteMap
+    from wakeline.vessels.classifier import VesselClassifier
+
+    VesselClassifier.load(model)
+    if routes is not None:
+        RouteMap.load(routes)
+
+
+@checked_by(_check)
 @reads_positions
 def command(
     traffic: "Traffic",

@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from wakeline.atomic import check_folder
+from wakeline.cli.checks import checked_by
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import console, show_table
+from wakeline.errors import WakelineError
+from wakeline.learning import require_training
 
 if TYPE_CHECKING:
     from wakeline.papers.write_up import WriteUp
@@ -18,12 +22,22 @@ Folder = Annotated[
 Seed = Annotated[int, Option(min=0, help="Seed of the samples, splits and weights.")]
 
 
+def _check(folder: Path) -> None:
+    check_folder(folder, "-o")
+    require_training()
+
+
+@checked_by(_check)
 @reads_positions
 def vessel_types(
     traffic: "Traffic",
     folder: Folder,
-    folds: Annotated[int, Option(help="How many of the four tuning folds to run.")] = 4,
-    steps: Annotated[int | None, Option(help="End each training after this many batches.")] = None,
+    folds: Annotated[
+        int, Option(min=0, max=4, help="How many of the four tuning folds to run.")
+    ] = 4,
+    steps: Annotated[
+        int | None, Option(min=1, help="End each training after this many batches.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Run the vessel-type paper's experiment, split at random and by vessel."""
@@ -32,6 +46,17 @@ def vessel_types(
     _show(reproduce(traffic, folder, folds=folds, steps=steps, seed=seed))
 
 
+def _check_waterways(folder: Path, routes: Path | None, threshold: float | None) -> None:
+    from wakeline.routes.route_map import RouteMap
+
+    if routes is not None:
+        RouteMap.load(routes)
+    if threshold is not None and not threshold > 0:
+        raise WakelineError(f"--threshold must be above 0 metres, not {threshold}.")
+    _check(folder)
+
+
+@checked_by(_check_waterways)
 @reads_positions
 def waterways(
     traffic: "Traffic",
@@ -40,9 +65,11 @@ def waterways(
         Path | None,
         Option(metavar="MAP", help="Classify this map's five busiest routes, not five clusters."),
     ] = None,
-    folds: Annotated[int, Option(help="How many of the ten folds ResNet50 runs.")] = 10,
-    epochs: Annotated[int, Option(help="Epochs of each training.")] = 20,
-    max_trips: Annotated[int, Option(help="The most trips to train and test on.")] = 2624,
+    folds: Annotated[
+        int, Option(min=0, max=10, help="How many of the ten folds ResNet50 runs.")
+    ] = 10,
+    epochs: Annotated[int, Option(min=1, help="Epochs of each training.")] = 20,
+    max_trips: Annotated[int, Option(min=50, help="The most trips to train and test on.")] = 2624,
     angle: Annotated[
         float | None, Option(min=0, max=180, help="Degrees of turn that sampling keeps.")
     ] = None,

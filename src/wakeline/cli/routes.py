@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.atomic import check_model_path
+from wakeline.cli.checks import checked_by
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import Output, deliver, say, show_table
 
@@ -19,6 +20,14 @@ def _map_path(path: Path | None) -> Path | None:
     return None if path is None else check_model_path(path)
 
 
+def _check_learn(drawn: Path | None) -> None:
+    from wakeline.routes import geojson
+
+    if drawn is not None and not drawn.is_fifo():  # a pipe can be read only once
+        geojson.read(drawn)
+
+
+@checked_by(_check_learn)
 @reads_positions
 def learn(
     traffic: "Traffic",
@@ -58,6 +67,16 @@ def export(
         deliver(route_map.table(), output, "Routes")
 
 
+def _check_assign(routes: Path, model: Path | None) -> None:
+    from wakeline.routes.api import classifier_for
+    from wakeline.routes.route_map import RouteMap
+
+    route_map = RouteMap.load(routes)
+    if model is not None:
+        classifier_for(route_map, model)
+
+
+@checked_by(_check_assign)
 @reads_positions
 def assign(
     traffic: "Traffic",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from wakeline.cli.checks import checked_by
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import SavedFile, console, show_table
 
@@ -12,6 +13,15 @@ if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
 
 
+def _check(routes: Path, network: str, epochs: int, max_trips: int, seed: int) -> None:
+    from wakeline.routes.route_map import RouteMap
+    from wakeline.routes.waterways.classifier import WaterwayClassifier
+
+    WaterwayClassifier(network, epochs=epochs, max_trips=max_trips, seed=seed).check()
+    RouteMap.load(routes)
+
+
+@checked_by(_check)
 @reads_positions
 def command(
     traffic: "Traffic",

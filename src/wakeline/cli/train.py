@@ -1,9 +1,11 @@
 """`wakeline train`"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from wakeline.cli.checks import checked_by
 from wakeline.cli.classify import MinPoints
 from wakeline.cli.evaluate import Classes, LabelsPath, show_evaluation
 from wakeline.cli.inputs import reads_positions
@@ -13,6 +15,13 @@ if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
 
 
+def _check(network: str | None, labels: Path | None, classes: str | None) -> None:
+    from wakeline.vessels.classifier import VesselClassifier
+
+    VesselClassifier(network, classes=classes).check(labels)
+
+
+@checked_by(_check)
 @reads_positions
 def command(
     traffic: "Traffic",

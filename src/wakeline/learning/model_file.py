@@ -85,9 +85,12 @@ def open_model(path: str | os.PathLike[str], kind: str) -> Iterator[ModelFile]:
     Build the model inside the ``with`` block: a missing key or a wrong value met there is
     reported as a damaged file, in one sentence.
     """
-    if not Path(path).is_file():
+    if not isinstance(path, str | os.PathLike):
+        raise WakelineError(f"Give a {kind} or the path of one, not a {type(path).__name__}.")
+    path = Path(path).expanduser()
+    if not path.is_file():
         raise WakelineError(f"There is no {kind} at {path}; check the path.")
-    if Path(path).suffix.lower() == ".geojson":
+    if path.suffix.lower() == ".geojson":
         raise WakelineError(f"{path} is no {kind}; `routes learn --from` makes a map of GeoJSON.")
     try:
         with zipfile.ZipFile(path) as archive:

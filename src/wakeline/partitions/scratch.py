@@ -6,8 +6,12 @@ import tempfile
 import uuid
 import weakref
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from wakeline.atomic import check_folder
+from wakeline.errors import WakelineError
 
 _PREFIX = "wakeline-parts-"
 
@@ -16,12 +20,24 @@ class Scratch:
     """Made on first use and removed on closing. What a killed run left, the next one removes."""
 
     def __init__(self, parent: str | os.PathLike[str] | None) -> None:
-        self.parent = Path(parent or tempfile.gettempdir()).expanduser().absolute()
-        self._folder = self.parent / f"{_PREFIX}{uuid.uuid4().hex}"
-        self._remove: weakref.finalize[Any, Any] | None = None
+        self._given = check_folder(parent, "--work-dir").absolute() if parent else None
+        self._name = f"{_PREFIX}{uuid.uuid4().hex}"
+        self._at_exit: weakref.finalize[Any, Any] | None = None
+
+    @cached_property
+    def parent(self) -> Path:
+        """Looked for only when needed: small inputs work where nothing is writable."""
+        try:
+            return self._given or Path(tempfile.gettempdir()).absolute()
+        except FileNotFoundError as error:
+            raise WakelineError(
+                "This input needs room on disk and no temporary folder is writable; give "
+                "--work-dir."
+            ) from error
 
     def path(self, name: str) -> Path:
-        if self._remove is None:
+        own = self.parent / self._name
+        if self._at_exit is None:
             from filelock import FileLock
 
             self.parent.mkdir(parents=True, exist_ok=True)
@@ -29,18 +45,21 @@ class Scratch:
             for folder in self.parent.glob(f"{_PREFIX}{'[0-9a-f]' * 32}"):
                 with suppress(OSError):  # in use, or another user's
                     _remove(folder, FileLock(f"{folder}.lock").acquire(timeout=0).lock)
-            lock = FileLock(f"{self._folder}.lock", thread_local=False)
-            lock.acquire()
-            self._remove = weakref.finalize(self, _remove, self._folder, lock)
-            self._folder.mkdir(mode=0o700)
-        return self._folder / name
+            self._lock = FileLock(f"{own}.lock", thread_local=False)
+            # Arranged before anything is made, since a signal can come between any two lines.
+            self._at_exit = weakref.finalize(self, _remove, own, self._lock)
+            self._lock.acquire()
+            own.mkdir(mode=0o700)
+        return own / name
 
     def close(self) -> None:
-        if self._remove is not None:
-            self._remove()
+        if self._at_exit is not None and self._at_exit.alive:
+            _remove(self.parent / self._name, self._lock)
+            self._at_exit.detach()  # only now, so that an interrupted removal is finished at exit
 
 
 def _remove(folder: Path, lock: Any) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     lock.release()
-    Path(lock.lock_file).unlink(missing_ok=True)
+    with suppress(OSError):
+        Path(lock.lock_file).unlink()

@@ -106,7 +106,7 @@ def assign_routes(
     line. With a `model`, that chooses the route of every trip that fits one.
     """
     route_map = as_route_map(routes)
-    classifier = None if model is None else _classifier_for(route_map, model)
+    classifier = None if model is None else classifier_for(route_map, model)
     with opened(source, **reading) as traffic:
         parts = list(traffic.map(partial(_assign_fleet, route_map, classifier)))
     if not any(inside for _, inside in parts):
@@ -175,9 +175,10 @@ def _count_fleet(route_map: RouteMap, fleet: Fleet) -> Ints:
     return count_traffic(route_map.match(trips).route, trips.vessel, len(route_map.routes))
 
 
-def _classifier_for(
+def classifier_for(
     route_map: RouteMap, model: "WaterwayClassifier | str | os.PathLike[str]"
 ) -> "WaterwayClassifier":
+    """The model, provided that the map has all its routes."""
     from wakeline.routes.waterways.classifier import WaterwayClassifier
 
     classifier = model if isinstance(model, WaterwayClassifier) else WaterwayClassifier.load(model)

@@ -1,19 +1,20 @@
 """The vessel-type classifier: fit, predict, evaluate, save and load."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Literal, Self, Unpack
 
 import numpy as np
 import polars as pl
 
 from wakeline.ais.ship_types import CLASSES
+from wakeline.atomic import check_writable
 from wakeline.errors import WakelineError
+from wakeline.learning import require_training
 from wakeline.learning.examples import Epoch
 from wakeline.learning.sampling import hashed_ids
-from wakeline.tracks.cut import Cutting
+from wakeline.tracks.cut import WINDOWS, Cutting
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 from wakeline.vessels import tables
@@ -59,16 +60,13 @@ class VesselClassifier:
         checkpoint: str | os.PathLike[str] | None = None,
         **reading: Unpack[Reading],
     ) -> Self:
-        """Learn the declared types, or `labels`: a file or frame of `mmsi, label`, or a mapping.
+        """Learn the declared types, or `labels`.
 
+        Those are a file or frame of `mmsi, label`, or a mapping or pandas Series from id to label.
         With a `checkpoint` path, the same call carries on after an interruption.
         """
-        if self.network is not None:
-            check_network(self.network)
-        truth = Labels(labels)
-        classes = chosen_classes(
-            self.classes, sorted({*truth.own.values()}) if truth.own else CLASSES
-        )
+        truth, classes = self.check(labels)
+        checkpoint = None if checkpoint is None else check_writable(checkpoint)
         with opened(source, **reading) as traffic:
             self._fitted, _ = train_model(
                 *(traffic, truth, classes),
@@ -76,9 +74,24 @@ class VesselClassifier:
                 every_class=self.classes is not None,
                 min_points=self.min_points,
                 seed=self.seed,
-                checkpoint=None if checkpoint is None else Path(checkpoint),
+                checkpoint=checkpoint,
             )
         return self
+
+    def check(self, labels: LabelSource | None = None) -> tuple[Labels, tuple[str, ...]]:
+        """Refuse what `fit` cannot work with. Returns the labels and classes it would learn."""
+        if self.network is not None:
+            check_network(self.network)
+        window_cutting(self.min_points, WINDOWS)
+        if self.seed < 0:
+            raise WakelineError(f"--seed must be zero or more, not {self.seed}.")
+        truth = Labels(labels)
+        known = sorted({*truth.own.values()}) if truth.own else CLASSES
+        classes = chosen_classes(self.classes, known)
+        if len(classes) < 2:
+            raise WakelineError(f"Every label is '{classes[0]}'; training needs two classes.")
+        require_training()
+        return truth, classes
 
     def predict(
         self,
@@ -89,17 +102,21 @@ class VesselClassifier:
         **reading: Unpack[Reading],
     ) -> pl.DataFrame:
         """One row for every vessel, or for every window."""
+        table_of = self._tabulator(per, min_points)
         with opened(source, **reading) as traffic:
-            return pl.concat(self.predict_parts(traffic, per, min_points))
+            return pl.concat(traffic.map(table_of))
 
     def predict_parts(
         self, traffic: Traffic, per: Unit = "vessel", min_points: int | None = None
     ) -> Iterator[pl.DataFrame]:
         """The same table in pieces, for one that need not be held whole."""
+        return traffic.map(self._tabulator(per, min_points))
+
+    def _tabulator(self, per: Unit, min_points: int | None) -> Callable[[Fleet], pl.DataFrame]:
         if per not in _TABLES:
             raise WakelineError(f"--per must be vessel or window, not '{per}'.")
         cutting = window_cutting(min_points, self.model.cutting)
-        return traffic.map(partial(_TABLES[per], self.model, cutting))
+        return partial(_TABLES[per], self.model, cutting)
 
     def evaluate(
         self,

@@ -1,8 +1,8 @@
 """Which class each vessel belongs to: the one it declares, or the user's own."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -11,11 +11,18 @@ from wakeline.ais.label_file import read_labels
 from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
 
-LabelSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Mapping[Any, str]
+
+class _Items(Protocol):
+    """A mapping, or a pandas Series or frame, named so without importing pandas."""
+
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
+
+
+LabelSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | _Items
 
 
 class Labels:
-    """The labels in a file, frame or mapping; without one, the declared types."""
+    """The labels in a file, frame, mapping or Series; without one, the declared types."""
 
     def __init__(self, source: LabelSource | None = None) -> None:
         self.own = None if source is None else read_labels(source)

@@ -10,7 +10,8 @@ import numpy as np
 
 from wakeline.ais.tally import Tally
 from wakeline.compiled import Ints
-from wakeline.errors import WakelineError, require
+from wakeline.errors import WakelineError
+from wakeline.learning import require_training
 from wakeline.learning.sampling import Labelled, sample
 from wakeline.learning.splits import vessel_folds
 from wakeline.tracks.arrays import Tracks
@@ -44,8 +45,7 @@ def train_model(
 
     Also returns the verdicts on vessels left out, from which the model's scores come.
     """
-    require("torch", extra="train")
-    require("onnx", extra="train")
+    require_training()
     cutting = window_cutting(min_points, WINDOWS if network else ANY_RATE_WINDOWS)
     parts = traffic.map(partial(_labelled_days, labels, classes))
     drawn, _ = sample(parts, _MOST_DAYS, len(classes))

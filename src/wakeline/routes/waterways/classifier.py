@@ -10,6 +10,7 @@ from typing import Self, Unpack
 import numpy as np
 import polars as pl
 
+from wakeline.atomic import check_writable
 from wakeline.compiled import Mask
 from wakeline.errors import WakelineError
 from wakeline.learning.metrics import Scores
@@ -67,9 +68,9 @@ class WaterwayClassifier:
         **reading: Unpack[Reading],
     ) -> Self:
         """Learn ``routes``. With a ``checkpoint`` path, an interrupted call can be carried on."""
-        check_network(self.network)
-        if self.epochs < 1 or self.max_trips < 1 or self.seed < 0:
-            raise WakelineError("Give --epochs and --max-trips above 0, and a --seed from 0.")
+        self.check()
+        if checkpoint is not None:
+            checkpoint = check_writable(checkpoint)
         route_map = as_route_map(routes)
         with opened(source, **reading) as traffic:
             parts = traffic.map(partial(_on_routes, route_map))
@@ -81,6 +82,12 @@ class WaterwayClassifier:
         self.model_, self.routes_ = model.fit(trips.tracks, trips.labels, held, checkpoint), ids
         self.scores_ = Scores.of(trips.labels[held], model.predict(trips.tracks.take(held)), ids)
         return self
+
+    def check(self) -> None:
+        """Refuse settings that ``fit`` cannot work with."""
+        check_network(self.network)
+        if self.epochs < 1 or self.max_trips < 1 or self.seed < 0:
+            raise WakelineError("Give --epochs and --max-trips above 0, and a --seed from 0.")
 
     def predict(
         self, source: Source, routes: RouteMap | str | os.PathLike[str], **reading: Unpack[Reading]

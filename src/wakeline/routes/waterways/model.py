@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeline.compiled import Ints, Mask
-from wakeline.errors import WakelineError, require
+from wakeline.errors import WakelineError
+from wakeline.learning import require_training
 from wakeline.learning.examples import Epoch, Examples, Recipe
 from wakeline.learning.inference import OnnxModel
 from wakeline.learning.model_file import Member, ModelFile
@@ -39,8 +40,7 @@ def check_network(network: str) -> None:
     if network not in NETWORKS:
         raise WakelineError(f"There is no network {network!r}; choose from {', '.join(NETWORKS)}.")
     if network != "svm":
-        require("torch", extra="train")
-        require("onnx", extra="train")
+        require_training()
 
 
 class TripModel:

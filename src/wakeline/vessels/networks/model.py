@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, Mask
-from wakeline.errors import require
+from wakeline.learning import require_training
 from wakeline.learning.examples import Epoch, Examples, Recipe
 from wakeline.learning.inference import OnnxModel
 from wakeline.learning.metrics import log_softmax
@@ -75,8 +75,7 @@ class WindowNetwork:
         Windows under the ``validation`` mask are not learned from; they may decide when to stop.
         """
         check_network(self.network)
-        require("torch", extra="train")
-        require("onnx", extra="train")
+        require_training()
         from wakeline.learning.export import export_onnx
         from wakeline.learning.training import train
 
