@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 import polars as pl
@@ -11,6 +11,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 8  # each holds a block or a part, so this bounds memory
+POLL_SECONDS = 0.5
+
+
+def await_result(future: Future[Result], meanwhile: Callable[[], object] = lambda: None) -> Result:
+    """Wait in short spells, since Ctrl-C ends no wait on Windows. `meanwhile` may give up."""
+    while not wait([future], POLL_SECONDS).done:
+        meanwhile()
+    return future.result()
 
 
 def map_ahead(
@@ -19,6 +27,7 @@ def map_ahead(
     items: Iterable[Item],
     ahead: int,
     *first: object,
+    result_of: Callable[[Future[Result]], Result] = Future.result,
 ) -> Iterator[Result]:
     """`function(*first, item)` in order, with at most `ahead` items started and not yet taken."""
     started: deque[Future[Result]] = deque()
@@ -26,9 +35,9 @@ def map_ahead(
         for item in items:
             started.append(executor.submit(function, *first, item))
             if len(started) >= ahead:
-                yield started.popleft().result()
+                yield result_of(started.popleft())
         while started:
-            yield started.popleft().result()
+            yield result_of(started.popleft())
     finally:
         for future in started:
             future.cancel()

@@ -6,14 +6,15 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 from wakeline import (
+    WakelineError,
     assign_routes,
     classify,
     clean,
@@ -23,9 +24,10 @@ from wakeline import (
     read,
     sample,
 )
-from wakeline.partitions import parts, runs
+from wakeline.partitions import cluster, parts, runs
 
 DAYS = {"start": "2020-12-02", "end": "2020-12-03"}
+PATIENCE_SECONDS = 120
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
 
 
@@ -76,14 +78,64 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_answers(in_memory, small_p
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as cluster,
-        read(
-            sample.week, scheduler=cluster.scheduler_address, work_dir=tmp_path, **DAYS
-        ) as traffic,
+        LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as local,
+        read(sample.week, scheduler=local.scheduler_address, work_dir=tmp_path, **DAYS) as traffic,
     ):
         assert sum(traffic.map(partial(die_once, tmp_path / "died"))) == len(in_memory[0])
         assert (tmp_path / "died").exists()
         assert_same(answers(traffic), in_memory)
+
+
+@pytest.fixture
+def one_worker(tmp_path):
+    """A cluster whose worker nothing starts again, and traffic that has been read for it."""
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with (
+        LocalCluster(
+            n_workers=1, processes=False, protocol="tcp://", silence_logs=50, **options
+        ) as local,
+        read(sample.hour, scheduler=local.scheduler_address, work_dir=tmp_path) as traffic,
+    ):
+        yield local, traffic
+
+
+def after_the_first_part(traffic, action):
+    """The parts' sizes. All but the first are still to be done when `action` is called."""
+    sizes = traffic.map(lambda fleet: time.sleep(0.2) or len(fleet.tracks.time))
+    first = next(sizes)
+    action()
+    return [first, *sizes]
+
+
+@pytest.fixture
+def tiny_parts(monkeypatch):
+    monkeypatch.setattr(parts, "PART_ROWS", 1_000)
+
+
+def test_losing_the_last_worker_is_said_and_then_given_up(
+    tiny_parts, one_worker, monkeypatch, caplog
+):
+    local, traffic = one_worker
+    monkeypatch.setattr(cluster, "WORKER_PATIENCE_SECONDS", 1)
+    with pytest.raises(WakelineError, match="no workers for 1 seconds"):
+        after_the_first_part(traffic, lambda: local.scale(0))
+    assert "no workers; waiting up to 1 seconds" in caplog.text
+
+
+def test_a_worker_that_comes_in_time_carries_on(tiny_parts, one_worker, monkeypatch, caplog):
+    caplog.set_level("INFO", "wakeline")
+    local, traffic = one_worker
+    monkeypatch.setattr(cluster.log, "warning", lambda *_: local.scale(1))
+    assert sum(after_the_first_part(traffic, lambda: local.scale(0))) == len(clean(sample.hour))
+    assert "A worker has joined" in caplog.text
+
+
+def test_losing_the_scheduler_is_one_sentence(tiny_parts, one_worker):
+    local, traffic = one_worker
+    with pytest.raises(WakelineError, match="went away"):
+        after_the_first_part(traffic, local.close)
 
 
 def command(folder, prelude):
@@ -115,23 +167,99 @@ api.clean_positions = stalling
 """
 
 
+@contextmanager
+def writing(folder, prelude=STALL, hangup="SIG_DFL"):
+    """A run that has begun its output. It does not outlive the test."""
+    # A suite that runs in the background passes on ignored signals.
+    signals = f"""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.{hangup})
+"""
+    words = [*command(folder, signals + prelude), "-o", folder / "out.parquet"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while process.poll() is None and not (folder / ".out.draft.parquet").exists():
+                assert time.monotonic() < deadline
+                time.sleep(0.01)
+            yield process
+        finally:
+            process.kill()
+
+
+def last_words(process):
+    return process.communicate(timeout=PATIENCE_SECONDS)[1]
+
+
 @posix_only
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
 def test_a_stopped_run_leaves_no_false_output_and_the_next_run_tidies_up(tmp_path, stop):
     (output := tmp_path / "out.parquet").write_text("earlier")
-    restore = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
-    words = [*command(tmp_path, STALL), "-o", output]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=restore) as process:
-        while process.poll() is None and not Path(tmp_path, ".out.draft.parquet").exists():
-            time.sleep(0.01)
+    with writing(tmp_path) as process:
         process.send_signal(getattr(signal, stop))
-        assert "Traceback" not in process.communicate(timeout=60)[1]
+        assert "Traceback" not in last_words(process)
     assert process.returncode != 0
     assert output.read_text() == "earlier"
     if stop == "SIGKILL":
-        subprocess.run([*command(tmp_path, ""), "-o", output], check=True)
+        subprocess.run([*command(tmp_path, ""), "-o", output], check=True, timeout=PATIENCE_SECONDS)
         assert_frame_equal(pl.read_parquet(output), clean(sample.week))
     assert files(tmp_path) == ["out.parquet"]
+
+
+SIGNAL_AS_THE_WRITER_STARTS = """
+import time
+from wakeline.ais import output
+class Pool(output.ThreadPoolExecutor):
+    def submit(self, *arguments, **keywords):
+        super().submit(*arguments, **keywords)
+        time.sleep(0.2)
+        signal.raise_signal(signal.SIGTERM)
+output.ThreadPoolExecutor = Pool
+"""
+
+
+@posix_only
+def test_a_signal_just_as_the_parquet_writer_starts_leaves_nothing_waiting(tmp_path):
+    with writing(tmp_path, STALL + SIGNAL_AS_THE_WRITER_STARTS) as process:
+        assert "Traceback" not in last_words(process)
+    assert (process.returncode, files(tmp_path)) == (128 + signal.SIGTERM, [])
+
+
+SIGNAL_AS_PARTITIONS_ARE_REMOVED = """
+import shutil
+remove = shutil.rmtree
+def interrupted(*arguments, **keywords):
+    signal.raise_signal(signal.SIGTERM)
+    remove(*arguments, **keywords)
+shutil.rmtree = interrupted
+"""
+
+
+@posix_only
+def test_signals_do_not_cut_the_tidying_short(tmp_path):
+    with writing(tmp_path, SIGNAL_AS_PARTITIONS_ARE_REMOVED) as process:
+        last_words(process)
+    assert (process.returncode, files(tmp_path)) == (128 + signal.SIGTERM, ["out.parquet"])
+
+
+@posix_only
+def test_a_run_that_cannot_finish_stopping_is_ended(tmp_path):
+    stuck = (
+        STALL.replace("1.5", "3600") + "from wakeline.cli import signals\nsignals.GRACE_SECONDS = 1"
+    )
+    with writing(tmp_path, stuck) as process:
+        process.terminate()
+        last_words(process)
+    assert process.returncode == -signal.SIGALRM
+
+
+@posix_only
+def test_a_hangup_is_ignored_under_nohup(tmp_path):
+    with writing(tmp_path, hangup="SIG_IGN") as process:
+        process.send_signal(signal.SIGHUP)
+        last_words(process)
+    assert (process.returncode, files(tmp_path)) == (0, ["out.parquet"])
 
 
 @posix_only
@@ -142,6 +270,6 @@ def test_a_stopped_run_leaves_no_false_output_and_the_next_run_tidies_up(tmp_pat
 def test_a_full_disk_is_one_sentence_and_leaves_nothing(tmp_path, room, name, said):
     prelude = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room},) * 2)"
     words = [*command(tmp_path, prelude), "-o", tmp_path / name]
-    result = subprocess.run(words, capture_output=True, text=True)
+    result = subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
     assert (result.returncode, files(tmp_path)) == (1, [])
     assert said in result.stderr.splitlines()[-1]

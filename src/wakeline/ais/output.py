@@ -3,10 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from queue import Full, Queue
 from typing import Any
 
 import polars as pl
@@ -15,6 +13,7 @@ from polars.io.plugins import register_io_source
 
 from wakeline.atomic import atomic_output, check_writable
 from wakeline.errors import WakelineError
+from wakeline.threads import await_result
 
 _ISO = "%Y-%m-%dT%H:%M:%S%.fZ"
 
@@ -70,32 +69,33 @@ def _write_geojson(frames: Iterator[pl.DataFrame], path: Path) -> None:
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
-    """Polars pulls rows from its own threads. A queue keeps the work, and Ctrl-C, on this one."""
+    """Polars pulls the frames itself, so no thread waits to be handed one.
+
+    It does so from a second thread, because Python acts on signals only in the first, and only
+    outside Polars. Once this function has left, however early, the writer ends at its next frame.
+    """
     first = next(frames)
-    queue: Queue[pl.DataFrame | None] = Queue(maxsize=2)
+    failures: list[BaseException] = []
 
     def source(*_: Any) -> Iterator[pl.DataFrame]:
-        while (frame := queue.get()) is not None:
-            yield frame
-
-    with path.open("wb") as file, ThreadPoolExecutor(1) as pool:
-        rows = register_io_source(source, schema=first.schema)
-        writing = pool.submit(rows.sink_parquet, file, compression="snappy")
-
-        def offer(frame: pl.DataFrame | None) -> bool:
-            while not writing.done():
-                with suppress(Full):
-                    queue.put(frame, timeout=0.1)
-                    return True
-            return False
-
         try:
-            all(map(offer, chain([first], frames)))
+            for frame in chain([first], frames):
+                if file.closed:
+                    return
+                yield frame
+        except GeneratorExit:
+            raise
+        except BaseException as error:  # Polars would pass it on as text
+            failures.append(error)
+
+    rows, pool = register_io_source(source, schema=first.schema), ThreadPoolExecutor(1)
+    with path.open("wb") as file:
+        try:
+            await_result(pool.submit(rows.sink_parquet, file, compression="snappy"))
         finally:
-            if not offer(None):
-                queue.queue.clear()
-                queue.put(None)  # frees a source that the failed writer left waiting
-        writing.result()
+            pool.shutdown(wait=False)
+    if failures:
+        raise failures[0]
 
 
 _WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path], None]] = {

@@ -3,8 +3,6 @@
 import atexit
 import gc
 import logging
-import signal
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -24,7 +22,8 @@ from wakeline.cli import (
     tracks,
     train,
 )
-from wakeline.cli.printing import StderrHandler, say
+from wakeline.cli.printing import StderrHandler, say, tolerate_any_text
+from wakeline.cli.signals import exit_on_signals
 from wakeline.errors import WakelineError
 
 
@@ -94,8 +93,8 @@ app.add_typer(reproduce_app, name="reproduce")
 
 
 def main() -> None:
-    # Leaving by an exception removes partitions and half-written outputs.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    exit_on_signals()
+    tolerate_any_text()
     # Looking for cycles among the libraries' objects would cost a third of a second a run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -1,5 +1,6 @@
 """Results go to stdout or a file; progress, notes and errors go to stderr."""
 
+import io
 import logging
 import re
 import sys
@@ -49,6 +50,12 @@ SavedFile = Annotated[
 PagePath = Annotated[
     Path, typer.Option("--output", "-o", help="The page to write.", callback=check_page_path)
 ]
+
+
+def tolerate_any_text() -> None:
+    """A letter that the console lacks becomes one `?`, which keeps a table's columns in line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Python's stderr escapes such letters already
+        sys.stdout.reconfigure(errors="replace")
 
 
 def say(text: str) -> None:
