@@ -1,7 +1,15 @@
 """Ship types, routes and anomalies from raw AIS positions."""
 
+import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+# ONNX Runtime reports to Microsoft unless it finds this variable as it starts. It is set here
+# because any use of Wakeline, a Dask worker's included, passes through this module first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+if hasattr(sys.modules.get("onnxruntime"), "disable_telemetry_events"):  # it has started already
+    sys.modules["onnxruntime"].disable_telemetry_events()
 
 if TYPE_CHECKING:
     from wakeline import sample

@@ -57,6 +57,8 @@ class OnnxModel:
 def _open_session(graph: bytes) -> Any:
     import onnxruntime
 
+    # Builds that trace through Windows itself ignore the variable that `wakeline` sets.
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4  # failures arrive as exceptions; do not print them too
