@@ -8,7 +8,7 @@ from importlib import import_module
 from benchmarks.harness import HEADER
 
 TOPICS = (
-    *("reading", "windows", "networks", "classifier", "quickbundles"),
+    *("reading", "nmea", "windows", "networks", "classifier", "quickbundles"),
     *("routes", "anomalies", "report", "scale"),
 )
 

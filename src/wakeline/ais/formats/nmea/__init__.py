@@ -1,29 +1,23 @@
-"""Raw NMEA logs, decoded by pyais."""
+"""Raw NMEA logs as tables."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
-from typing import Any
+from functools import cache, partial
 
+import numpy as np
 import polars as pl
-from pyais.bit_vector import bit_vector
-from pyais.exceptions import AISBaseException
-from pyais.messages import MSG_CLASS
 
 from wakeline.ais.files import File
-from wakeline.ais.formats.sentences import Assembler, Message
+from wakeline.ais.formats.nmea.assembly import Assembler, Messages
+from wakeline.ais.formats.nmea.reports import MEASURES, PARTICULARS, decode, sort_messages
+from wakeline.ais.formats.nmea.survey import Habits, survey
 from wakeline.ais.table import Chunk, PendingChunk, Table
-from wakeline.ais.tally import INCOMPLETE, OTHER_MESSAGE, REASONS, DropReason
-from wakeline.errors import WakelineError
 
-_SCHEMA = pl.Schema(
-    {"nmea_type": pl.Int64(), "mmsi": pl.Int64(), "time": pl.String()}
-    | dict.fromkeys(("lon", "lat", "sog", "cog", "heading"), pl.Float64())
-    | dict.fromkeys(("nav_status", "ship_type", "imo", "length"), pl.Int64())
-    | dict.fromkeys(("name", "call_sign"), pl.String())
-)
-# The bits up to the last field that is used. pyais decodes shorter messages into nonsense.
-_BITS = {1: 137, 2: 137, 3: 137, 5: 258, 18: 133, 19: 289, 24: 150, 27: 94}
-_NOT_SHIPS = (4, 9, 11, 21)
+NO_TIME = "no time"
+
+_HEADER = ("nmea_type", "mmsi", "time", *MEASURES, *PARTICULARS)
+_FEWEST_BYTES, _MOST_BYTES = 2**18, 2**22  # read at a time, whatever the size of the blocks
+_HELD_ROWS = 200_000  # of static reports that may wait for the first position
 
 
 def nmea_table(file: File) -> Table:
@@ -31,48 +25,51 @@ def nmea_table(file: File) -> Table:
 
 
 def log_table(name: str, blocks: Callable[[], Iterator[bytes]]) -> Table:
-    def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
-        assembler, rows, timed = Assembler(), 0, 0
+    """The log whose text `blocks` gives in whole lines. It is gone through once to survey it."""
+
+    def messages_of(assembler: Assembler) -> Iterator[Messages]:
+        piece = b""
         for block in blocks():
-            decoded = (
-                _row(message, assembler) for message in assembler.messages(block.splitlines())
-            )
-            frame = pl.DataFrame(list(filter(None, decoded)), _SCHEMA, orient="row")
-            rows, timed = rows + len(frame), timed + frame["time"].count()
-            if 2 * timed < rows:
-                raise WakelineError(
-                    f"{name}: {rows - timed:,} of the first {rows:,} messages have no time. "
-                    "Time stamps are needed, as AIS carries no date; log them with tag blocks "
-                    "(\\c:) or an epoch after each sentence."
-                )
-            yield partial(Chunk, frame.select(columns), assembler.take_skipped())
-        assembler.finish()
-        yield partial(Chunk, _SCHEMA.to_frame().select(columns), assembler.take_skipped())
+            start = 0
+            while start < len(block):
+                end = block.find(b"\n", start + _MOST_BYTES) + 1 or len(block)
+                piece, start = piece + block[start:end], end
+                if len(piece) >= _FEWEST_BYTES:
+                    yield assembler.feed(piece)
+                    piece = b""
+        yield assembler.finish(piece)
 
-    return Table(name, tuple(_SCHEMA), chunks)
+    surveyed = cache(partial(survey, name, messages_of))
+
+    def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
+        habits = surveyed()
+        found = messages_of(Assembler(habits.sources, habits.worst_tag_sum))
+        loads = (partial(chunk_of, messages, habits, columns) for messages in found)
+        # The layout is worked out from the first chunk, so that one runs on to a position.
+        frames, skipped = list[pl.DataFrame](), Counter[str]()
+        for messages in found:
+            chunk = chunk_of(messages, habits, _HEADER)
+            frames, skipped = [*frames, chunk.frame], skipped + chunk.skipped
+            if chunk.frame["lon"].count() or sum(map(len, frames)) > _HELD_ROWS:
+                break
+        yield partial(Chunk, pl.concat(frames).select(columns), skipped, habits.notes)
+        yield from loads
+
+    return Table(name, _HEADER, chunks)
 
 
-def _row(message: Message, assembler: Assembler) -> tuple[Any, ...] | None:
-    payload = message.payload
-    kind = payload[0] - 48 if payload else 1
-    if kind not in _BITS:
-        assembler.skip(REASONS[DropReason.NOT_A_SHIP] if kind in _NOT_SHIPS else OTHER_MESSAGE)
-        return None
-    if 6 * len(payload) - message.fill_bits < _BITS[kind]:
-        assembler.skip(INCOMPLETE)
-        return None
-    try:
-        report: Any = MSG_CLASS[kind].from_vector(bit_vector(payload, message.fill_bits))
-    except AISBaseException:
-        assembler.skip(OTHER_MESSAGE)
-        return None
-    field = partial(getattr, report)
-    sog, cog = field("speed", None), field("course", None)
-    if kind == 27 and sog == 63:
-        sog = None
-    length = (field("to_bow", 0) or 0) + (field("to_stern", 0) or 0)
-    return (
-        *(kind, report.mmsi, message.time, field("lon", None), field("lat", None), sog, cog),
-        *(field("heading", None), field("status", None), field("ship_type", None)),
-        *(field("imo", None), length, field("shipname", None), field("callsign", None)),
+def chunk_of(messages: Messages, habits: Habits, columns: Sequence[str]) -> Chunk:
+    """The messages as rows. Static reports are of use even without a time."""
+    usable, positions, skipped = sort_messages(messages)
+    times = pl.repeat(
+        None, len(usable), dtype=pl.String if habits.dated else pl.Float64, eager=True
     )
+    for stamps in filter(None, map(messages.stamps.get, habits.sources)):
+        if habits.dated and stamps.text is not None:
+            times = times.fill_null(stamps.text)
+        times = times.fill_null(pl.Series(stamps.seconds, nan_to_null=True).cast(times.dtype))
+    untimed = positions & times.is_null().to_numpy()
+    skipped += messages.skipped + Counter({NO_TIME: int(untimed.sum())})
+    rows = np.flatnonzero(usable & ~untimed)
+    frame = decode(messages, rows, columns).with_columns(time=times.gather(rows))
+    return Chunk(frame.select(columns), skipped)
