@@ -120,5 +120,7 @@ def test_a_version_1_model_still_opens_and_needs_no_pytorch():
     code = (
         "import sys, wakeline; wakeline.WaterwayClassifier.load(sys.argv[1]); print(*sys.modules)"
     )
-    modules = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
+    modules = subprocess.check_output(
+        [sys.executable, "-c", code, path], text=True, timeout=120
+    ).split()
     assert not {"torch", "sklearn"} & set(modules)

@@ -93,7 +93,9 @@ def test_sparse_feeds_get_an_answer(minutes):
 
 def test_classifying_needs_no_pytorch():
     code = "import sys, wakeline as w; w.classify(w.sample.hour); print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120) == "False\n"
+    )
 
 
 def test_a_trained_model_knows_new_vessels_and_survives_saving(trained, tmp_path):

@@ -26,6 +26,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         self._distributed = require("distributed", extra="cluster")
         self._address = address
+        logging.getLogger("tornado.application").addFilter(_is_news)
         try:
             self._client = self._distributed.Client(
                 address, timeout=_SCHEDULER_PATIENCE_SECONDS, set_as_default=False
@@ -85,3 +86,8 @@ class Cluster:
         return WakelineError(
             f"The cluster at {self._address} went away or kept losing workers; see its logs."
         )
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask logs a traceback when we cancel a part whose result it was still fetching."""
+    return not (record.exc_info and isinstance(record.exc_info[1], CancelledError))
