@@ -121,6 +121,10 @@ _AISHUB = Provider(
 )
 
 _BARENTSWATCH_TYPES = {"Position": "1", "Staticdata": "5", "Aton": "21"}
+_BARENTSWATCH = Provider(
+    merged={"msg_type": Merge("messageType type", VALUE.replace(_BARENTSWATCH_TYPES))},
+    divisors={"draught": _TENTHS},
+)
 
 _DECODED = {"msg_type": Merge("type"), "ship_type": Merge("shiptype shiptypetext")}
 _AIS_CATCHER = Provider(
@@ -146,10 +150,11 @@ _GPSD = Provider(
         "speed|course": _where(_GPSD_RAW & ~_LONG_RANGE, _TENTHS),
         "draught": _where(_GPSD_RAW, _TENTHS),
     },
-    reports=(pl.col("class") == "AIS") & ~_number("type").is_in([6.0, 8.0]),
+    reports=pl.col("mmsi").is_not_null() & ~_number("type").is_in([6.0, 8.0]).fill_null(False),
 )
 
 _MARINETRAFFIC = _with("mmsi", "status", "speed", "lon", "lat", "course")
+_SPIRE = _with("mmsi", "createdat", "timestamp", "latitude", "speed", "course")
 
 # The first that fits is taken.
 _PROVIDERS = {
@@ -165,34 +170,25 @@ _PROVIDERS = {
     "AIS-catcher, relayed": replace(_AIS_CATCHER, signature=_with("class", "type", "toa")),
     "gpsd": _GPSD,
     "gpsd, older": replace(_GPSD, signature=_with("class", "type", "mmsi", "second")),
-    "Digitraffic locations": Provider(
-        _with("timestampexternal"),
-        merged={"time": Merge("timestampexternal")},
-        misleading="timestamp",  # the second of the minute
-    ),
+    # Its `timestamp` is the second of the minute.
+    "Digitraffic locations": Provider(_with("timestampexternal"), misleading="timestamp"),
     "Digitraffic vessels": Provider(
         _with("referencePointA"), merged=_DIGITRAFFIC_SHIP, divisors={"draught": _TENTHS}
     ),
-    "Digitraffic MQTT": replace(_DIGITRAFFIC_MQTT, signature=_with("topic", "time", "sog")),
-    "Digitraffic MQTT metadata": replace(_DIGITRAFFIC_MQTT, signature=_with("refA", "posType")),
-    "Digitraffic MQTT, short": replace(_DIGITRAFFIC_MQTT, signature=_with("refA", "topic")),
+    "Digitraffic MQTT": replace(_DIGITRAFFIC_MQTT, signature=_with("refA")),
+    "Digitraffic MQTT, positions only": replace(
+        _DIGITRAFFIC_MQTT, signature=_with("topic", "time", "sog"), lacks=_with("mmsi")
+    ),
     "AISHub": replace(_AISHUB, signature=_with("MMSI", "TIME", "LONGITUDE", "LATITUDE", "SOG")),
     "AISHub CSV": replace(_AISHUB, signature=_with("MMSI", "TSTAMP", "LONGITUDE", "LATITUDE")),
-    "BarentsWatch": Provider(
-        _with("mmsi", "msgtime"),
-        lacks=_with("msg_time", "sog", "speed", "speed_over_ground"),
-        merged={"msg_type": Merge("messageType type", VALUE.replace(_BARENTSWATCH_TYPES))},
-        divisors={"draught": _TENTHS},
-    ),
+    "BarentsWatch": replace(_BARENTSWATCH, signature=_with("msgtime", "speedOverGround")),
+    "BarentsWatch, static": replace(_BARENTSWATCH, signature=_with("msgtime", "shipType")),
     "MarineTraffic": Provider(_MARINETRAFFIC | {"shipid"}, speed_unit="tenths"),
     "MarineTraffic, short": Provider(
         _MARINETRAFFIC | {"SPEED", "HEADING", "TIMESTAMP"}, speed_unit="tenths"
     ),
-    "Spire": Provider(
-        _with("mmsi", "createdat", "timestamp", "speed", "course"),
-        merged={"time": Merge("timestamp")},
-        misleading="createdat|staticupdatedat",  # when the row was stored
-    ),
+    "Spire": Provider(_SPIRE | {"msgtype"}, misleading="createdat"),
+    "Spire, combined": Provider(_SPIRE | {"staticupdatedat"}, misleading=".*(?:cre|upd)atedat"),
     "Global Fishing Watch track": Provider(
         _with("segid", "lon", "lat", "timestamp"),
         lacks=_with("mmsi", "ssvid", "vesselid", "shipid", "id"),

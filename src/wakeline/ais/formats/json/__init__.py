@@ -52,7 +52,8 @@ def _of_lines(file: File) -> Table | None:
 
 
 def _of_documents(file: File) -> Table:
-    documents, survey = Documents(file), Survey(file.name)
+    survey = Survey(file.name)
+    documents = Documents(file, survey.shape)
     survey.learn(documents.records(survey.unpacker))
     if documents.learned_late:
         survey.learn(documents.records(survey.unpacker))

@@ -10,6 +10,9 @@ from wakeline.ais.formats.json.shape import INTEGER, NULL, NUMBER, TEXT, Shape
 
 Path = tuple[str, ...]
 
+# When Polars gives an object as text, it escapes quotes and line ends but not backslashes.
+_ESCAPES = {kept: kept for kept in (r"\"", r"\n", r"\r", r"\t")} | {"\\": r"\\"}
+
 
 @dataclass(frozen=True)
 class _Leaf:
@@ -34,7 +37,6 @@ class Columns:
     def read(self, lines: bytes, names: Sequence[str]) -> pl.DataFrame:
         paths = [leaf.path for name in names for leaf in self._leaves[name]]
         frame = pl.read_ndjson(lines, schema=_fields(self._shape, paths))
-        # By position, because Polars would take some keys for patterns.
         places = {key: pl.nth(place) for place, key in enumerate(frame.columns)}
         columns = {}
         for name in names:
@@ -44,7 +46,7 @@ class Columns:
 
     def _named(self, path: Path, shape: Shape) -> Iterator[tuple[str, _Leaf]]:
         in_properties = self.is_feature and len(path) > 1 and path[0] == "properties"
-        name = ".".join(path[in_properties:])
+        name = ".".join(path[in_properties:]).lstrip("^")  # Polars takes ^...$ for a pattern
         members = shape.members or {}
         if {"type", "coordinates"} <= members.keys() and (axes := members["coordinates"].items):
             members = {k: v for k, v in members.items() if k not in ("type", "coordinates")}
@@ -97,4 +99,5 @@ def _fields(shape: Shape, paths: list[Path]) -> dict[str, pl.DataType]:
 
 
 def _decoded(text: pl.Expr, opening: str, dtype: pl.DataType) -> pl.Expr:
+    text = text.str.replace_many(_ESCAPES, leftmost=True)
     return pl.when(text.str.starts_with(opening)).then(text).str.json_decode(dtype)

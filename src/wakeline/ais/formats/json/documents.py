@@ -1,7 +1,7 @@
 """The records in JSON documents of any size, with only a window of the text in memory.
 
 A value that fits the window is decoded whole. A larger one is entered, and its parts are taken
-one by one.
+one by one, except that runs of records with nothing new in them are passed on as text.
 """
 
 import codecs
@@ -11,11 +11,13 @@ from typing import IO, Any
 
 from wakeline.ais.files import File
 from wakeline.ais.formats.json.records import DECODER, Outer, Record, Unpacker, holds_records
+from wakeline.ais.formats.json.shape import Shape
 from wakeline.ais.tally import MALFORMED
 from wakeline.errors import WakelineError
 
 _WINDOW = 2**20  # characters
 _MOST_HELD = 64 * 2**20  # characters of a table stored by column, which must be held to be turned
+_ITEMS_BEFORE_RUN = 200  # in a row that are records as they stand; a failed try costs as much
 _SPACE = re.compile(r"[\s\x1e]*")
 _LARGE, _TAKEN = object(), object()  # a value past the window; one whose records are all out
 
@@ -23,14 +25,14 @@ _LARGE, _TAKEN = object(), object()  # a value past the window; one whose record
 class Documents:
     """One or more documents in a file, which can be gone through many times."""
 
-    def __init__(self, file: File) -> None:
-        self._file = file
+    def __init__(self, file: File, shape: Shape) -> None:
+        self._file, self._shape = file, shape
         # The plain members of large objects, by where they start. Those that follow the records
         # apply to them too, but only from the second time through.
         self._members: dict[int, Record] = {}
         self.learned_late = False
 
-    def records(self, unpacker: Unpacker) -> Iterator[Record]:
+    def records(self, unpacker: Unpacker) -> Iterator[Record | str]:
         with self._file.open() as stream:
             text = _Window(self._file.name, stream)
             while first := text.peek():
@@ -46,18 +48,24 @@ class Documents:
 
     def _enter(
         self, text: "_Window", unpacker: Unpacker, outer: Outer
-    ) -> Generator[Record, None, Any]:
+    ) -> Generator[Record | str, None, Any]:
         """Yields the records in a large value, or returns the value if it has none."""
         if text.peek() == "{":
             return (yield from self._object(text, unpacker, outer))
-        cells, taken = [], False
+        cells, taken, plain = [], False, 0
         for _ in text.parts("[", "]"):
+            if plain >= _ITEMS_BEFORE_RUN:
+                lines = text.run(self._shape)
+                plain = plain if len(lines) > _WINDOW / 2 else 0
+                yield lines
             start = text.offset
             if (item := text.value()) is _LARGE:
                 item = yield from self._enter(text, unpacker, outer)
             if item is _TAKEN or type(item) in (dict, list):
                 taken = True
-                yield from () if item is _TAKEN else unpacker.records(item, outer)
+                for record in () if item is _TAKEN else unpacker.records(item, outer):
+                    plain = plain + 1 if record == item else 0
+                    yield record
             else:
                 cells.append(item)
                 text.hold(start)
@@ -67,7 +75,7 @@ class Documents:
 
     def _object(
         self, text: "_Window", unpacker: Unpacker, outer: Outer
-    ) -> Generator[Record, None, Any]:
+    ) -> Generator[Record | str, None, Any]:
         place = text.offset
         members, taken = dict(self._members.get(place, {})), False
         for _ in text.parts("{", "}"):
@@ -133,6 +141,12 @@ class _Window:
             self._at = getattr(error, "pos", self._at)
             raise self._damage() from error
         return value
+
+    def run(self, shape: Shape) -> str:
+        self.peek()
+        lines, length = shape.leading_items(self._text[self._at :])
+        self._at += length
+        return lines
 
     def key(self) -> str:
         if type(key := self.value()) is not str or not self.take(":"):

@@ -46,10 +46,11 @@ def split(block: bytes) -> pl.Series:
         return pl.Series(block.decode(errors="replace").split("\n"))
 
 
-def encoded(records: Iterable[Record], unpacker: Unpacker) -> Iterator[str]:
+def encoded(records: Iterable[Record | str], unpacker: Unpacker) -> Iterator[str]:
+    """Records as lines. Text is lines already."""
     for record in records:
         try:
-            yield _ENCODER.encode(record)
+            yield record if isinstance(record, str) else _ENCODER.encode(record)
         except ValueError:  # a number too large for a float
             unpacker.skipped[MALFORMED] += 1
 

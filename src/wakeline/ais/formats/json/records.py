@@ -58,8 +58,8 @@ class Outer:
             members = {key: members[key] for key in members.keys() - {"name", "type"}}
         if isinstance(members.get("properties"), dict):
             members = members | members["properties"] | {"properties": []}
-        members = _without(members, PLACE | ERROR | own & TIME)
-        members = self.parent.applied_to(members) if self.parent else members
+        members = _without(members, PLACE | ERROR)
+        members = _without(self.parent.applied_to(members) if self.parent else members, own & TIME)
         if own & MMSI and not subjects(members) & MMSI:  # about an answer, not about one ship
             return {key: value for key, value in members.items() if subject(key) & TIME}
         return members
@@ -120,7 +120,8 @@ class Unpacker:
         inner = Outer({key: value for key, value in members.items() if key not in rows}, outer)
         for key, value in rows.items():
             yield from self.records(value, inner.under(key), any_rows)
-        if not (rows or errors or [] in members.values()):  # else a header, or an empty answer
+        is_header_or_empty = (errors or [] in members.values()) and not _may_be_fix(members)
+        if not (rows or is_header_or_empty):
             yield outer.applied_to(members)
 
 
@@ -145,6 +146,11 @@ def _is_row(item: Any, beside: Record) -> bool:
         return True
     # Beside a position, further ones without a time are waypoints or receivers.
     return bool(own & REPORT) and not subjects(beside) & PLACE
+
+
+def _may_be_fix(members: Record) -> bool:
+    """Whether, under keys that say nothing, there may be a longitude and a latitude."""
+    return len(re.findall(r"(?<![\d:.])\d{1,3}\.\d", _text_in(members))) >= 2
 
 
 def _holds_objects(value: Any) -> bool:
@@ -182,7 +188,7 @@ def _transposed(members: Record, outer: Outer) -> Iterator[Record]:
     inner = Outer({key: value for key, value in members.items() if key not in columns}, outer)
     for index in lat if type(lat) is dict else range(len(lat)):
         record = {name: column[index] for name, column in columns.items()}
-        yield inner.under(index if type(lat) is dict else "").applied_to(record)
+        yield inner.under(str(index)).applied_to(record)
 
 
 def _covers(column: Any, lat: Any) -> bool:

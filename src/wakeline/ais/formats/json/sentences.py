@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +14,7 @@ from wakeline.ais.schema.numbers import as_text
 from wakeline.ais.schema.times import Clock
 from wakeline.ais.table import Chunk, PendingChunk, Table
 from wakeline.ais.tally import OTHER_MESSAGE
+from wakeline.errors import WakelineError
 
 SENTENCE = r"[!$][A-Z][A-Z0-9]VD[MO],"
 # AIS-catcher's times, best first: when it replays a log, only `toa` is the time of arrival.
@@ -27,22 +29,28 @@ def sentence_table(records: Table) -> Table | None:
     clocks = clocks or [name for name in records.header if subject(_key(name)) & TIME]
     clocks = [name for name in clocks if name != column]
 
-    def blocks(skipped: Counter[str]) -> Iterator[bytes]:
+    lost = Counter[str]()  # records without a sentence, once all have been gone through
+
+    def blocks() -> Iterator[bytes]:
+        nonlocal lost
+        skipped = Counter[str]()
         for load in records.chunks([column, *clocks], ()):
             chunk = load()
             frame = chunk.frame.filter(as_text(chunk.frame[column]).str.contains(SENTENCE))
-            skipped.update(chunk.skipped + Counter({OTHER_MESSAGE: len(chunk.frame) - len(frame)}))
+            skipped += chunk.skipped + Counter({OTHER_MESSAGE: len(chunk.frame) - len(frame)})
             if len(frame):
                 yield _log(frame, column, clocks)
+        lost = skipped
 
     def chunks(names: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
-        skipped, load = Counter[str](), None
-        for load in log_table(records.name, partial(blocks, skipped)).chunks(names, numeric):
+        load = None
+        for load in log.chunks(names, numeric):
             yield load
-        if load is not None and skipped:
-            yield partial(Chunk, load().frame.clear(), skipped)
+        if load is not None and lost:
+            yield partial(Chunk, load().frame.clear(), lost)
 
-    return replace(log_table(records.name, partial(blocks, Counter[str]())), chunks=chunks)
+    log = log_table(records.name, blocks)
+    return replace(log, chunks=chunks)
 
 
 def _key(name: str) -> str:
@@ -50,10 +58,12 @@ def _key(name: str) -> str:
 
 
 def _sentence_column(records: Table) -> str | None:
-    for load in records.chunks(records.header, ()):
-        for column in load().frame:
-            if column.dtype == pl.String and column.str.contains(SENTENCE).any():
-                return column.name
+    # Any JSON at all comes here. If it is AIS, trouble with it shows again when it is read.
+    with suppress(WakelineError):
+        for load in records.chunks(records.header, ()):
+            for column in load().frame:
+                if column.dtype == pl.String and column.str.contains(SENTENCE).any():
+                    return column.name
     return None
 
 

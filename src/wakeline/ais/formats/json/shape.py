@@ -58,6 +58,15 @@ class Shape:
         except pl.exceptions.ComputeError:  # too many keys for one pattern
             return pl.repeat(False, len(lines), eager=True)
 
+    def leading_items(self, text: str) -> tuple[str, int]:
+        """As lines, an array's next items that hold nothing new; and the characters they take."""
+        item, line = self._object_pattern(), pl.Series([text.replace("\n", " ")])
+        try:
+            run = line.str.extract(f"^(?:{item}{_SPACE},{_SPACE})*", group_index=0)
+        except pl.exceptions.ComputeError:
+            return "", 0
+        return run.str.extract_all(item).list.join("\n")[0], run.str.len_chars()[0]
+
     @property
     def is_mixed(self) -> bool:
         return (self.plain != NULL) + (self.members is not None) + (self.items is not None) > 1

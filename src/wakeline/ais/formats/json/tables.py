@@ -32,9 +32,9 @@ class Survey:
         self.name, self.shape, self.unpacker = name, Shape(), Unpacker()
         self._keys = 0
 
-    def learn(self, records: Iterable[Record]) -> None:
+    def learn(self, records: Iterable[Record | str]) -> None:
         for record in records:
-            self._keys += self.shape.learn(record)
+            self._keys += 0 if isinstance(record, str) else self.shape.learn(record)
             if self._keys > limits.COLUMNS:
                 if not any(subject(name) & REPORT for name in Columns(self.shape).names):
                     raise NotAisError(f"{self.name} holds no MMSI or position.")
@@ -91,7 +91,7 @@ def lines_table(file: File, survey: Survey, plain_blocks: Sequence[bool]) -> Tab
             with suppress(pl.exceptions.PolarsError):
                 frame = columns.read(lines.one_record_a_line(block, shape, unpacker), names)
                 return _chunk(frame, unpacker.skipped)
-        raise _changing(file.name)
+        raise _unreadable(file.name)
 
     def chunks(names: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
         # A file that is still being written has more blocks by now.
@@ -101,14 +101,14 @@ def lines_table(file: File, survey: Survey, plain_blocks: Sequence[bool]) -> Tab
     return Table(file.name, columns.names, chunks)
 
 
-def records_table(survey: Survey, records: Callable[[Unpacker], Iterator[Record]]) -> Table:
+def records_table(survey: Survey, records: Callable[[Unpacker], Iterator[Record | str]]) -> Table:
     columns = survey.columns()
 
     def parse(block: bytes, names: Sequence[str], skipped: Counter[str]) -> Chunk:
         try:
             return _chunk(columns.read(block, names), skipped)
         except pl.exceptions.PolarsError as error:
-            raise _changing(survey.name) from error
+            raise _unreadable(survey.name) from error
 
     def chunks(names: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
         unpacker, block, size = Unpacker(), bytearray(), _FIRST_BYTES
@@ -130,7 +130,8 @@ def _chunk(frame: pl.DataFrame, skipped: Counter[str]) -> Chunk:
     return Chunk(frame, skipped + Counter({OTHER_MESSAGE: rows - len(frame)}))
 
 
-def _changing(name: str) -> WakelineError:
+def _unreadable(name: str) -> WakelineError:
     return WakelineError(
-        f"{name} has a key whose values change in kind from row to row; save it as CSV or Parquet."
+        f"{name} is damaged, or one key holds both objects and text; download it again, or save "
+        "it as CSV or Parquet."
     )
