@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 from pyais import encode_dict
 
 from wakeline import WakelineError, clean, read
-from wakeline.ais.files import find_files
+from wakeline.ais.files import File
 from wakeline.ais.formats.json import documents, is_json, json_tables
 from wakeline.ais.formats.xml import xml_tables
 from wakeline.ais.table import EmptyError, NotAisError
@@ -72,8 +72,7 @@ def children(row):
 
 
 def table_of(path):
-    (file,) = find_files([path])
-    head = file.read(2**20)
+    file, head = File(path.name, lambda: path.open("rb"), path, False), path.read_bytes()[: 2**20]
     (table,) = json_tables(file, head) if is_json(head) else xml_tables(file)
     return table
 
@@ -333,13 +332,13 @@ def test_a_table_by_column_has_a_limit(saved, monkeypatch):
 CAPPED = """
 import os, resource, sys
 os.environ.update(POLARS_MAX_THREADS="2", OMP_NUM_THREADS="1")
-from wakeline.ais.files import find_files
+from wakeline.ais.files import File
 from wakeline.ais.formats.json import json_tables
-(file,) = find_files(sys.argv[1:])
+file = File("large", lambda: open(sys.argv[1], "rb"), None, False)
 peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10
 resource.setrlimit(resource.RLIMIT_DATA, (1500 << 20,) * 2)
 before = peak()
-(table,) = json_tables(file, file.read(2**20))
+(table,) = json_tables(file, open(sys.argv[1], "rb").read(2**20))
 print(sum(len(load().frame) for load in table.chunks(["mmsi"], ())), peak() - before)
 """
 
