@@ -49,7 +49,7 @@ def tagged_lines() -> Iterator[str]:
         if time >= due.get(mmsi, 0):
             due[mmsi] = time + STATIC_SECONDS
             size = {"to_bow": row["Length"], "to_port": row["Width"], "draught": row["Draft"]}
-            names = {"shipname": row["VesselName"], "callsign": row["CallSign"]}
+            names = {"shipname": row["VesselName"] or "", "callsign": row["CallSign"] or ""}
             static = {"ship_type": row["VesselType"] % 100, **names, **size}
             kinds = [{"type": 24, "partno": part} for part in (0, 1)] if small else [{"type": 5}]
             reports += [kind | static for kind in kinds]

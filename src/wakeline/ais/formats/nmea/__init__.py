@@ -48,7 +48,7 @@ def log_table(name: str, blocks: Callable[[], Iterator[bytes]]) -> Table:
         # The layout is worked out from the first chunk, so that one runs on to a position.
         frames, skipped = list[pl.DataFrame](), Counter[str]()
         for messages in found:
-            chunk = chunk_of(messages, habits, _HEADER)
+            chunk = chunk_of(messages, habits, list({*columns, "lon"}))
             frames, skipped = [*frames, chunk.frame], skipped + chunk.skipped
             if chunk.frame["lon"].count() or sum(map(len, frames)) > _HELD_ROWS:
                 break
