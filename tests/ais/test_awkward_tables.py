@@ -147,7 +147,7 @@ def cut_off_zip(path):
             "cut off",
         ),
         (cut_off_zip, [], "cut off"),
-        (lambda path: path.write_text(sail().write_csv(), "utf-16"), [], "UTF-16"),
+        (lambda path: path.write_text(sail().write_csv(), "utf-16-le"), [], "--encoding utf-16-le"),
         (sail().drop("lat").write_csv, [], "no latitude column"),
         (sail().write_csv, ["--bbox=0,0,1,1"], "outside the area"),
     ],

@@ -142,13 +142,13 @@ def test_the_mmsi_and_the_unambiguous_time_are_preferred():
 
 
 def test_unknown_columns_are_named_by_the_user_and_ids_may_be_text():
-    rows = ROWS.with_columns(pl.format("boat {}", "mmsi")).rename(
+    rows = ROWS.with_columns(pl.format("boat{}", "mmsi")).rename(
         {"mmsi": "bateau", "time": "quand"}
     )
     with pytest.raises(WakelineError, match="--column id=NAME"):
         read(rows)
     found = clean(rows, columns={"id": "bateau", "time": "quand"})
-    assert found["mmsi"][0] == "boat 219000001"
+    assert found["mmsi"][0] == "boat219000001"
     assert_frame_equal(found.drop("mmsi"), EXPECTED.drop("mmsi"))
 
 

@@ -427,3 +427,9 @@ def test_every_damaged_line_is_counted():
     rows, skipped, _ = table(*lines, *map(position, range(2000)))
     assert len(rows) + skipped.total() == 4000
     assert set(rows["lon"]) == {10.5}
+
+
+def test_a_log_of_static_reports_serves_one_of_positions(tmp_path):
+    (tmp_path / "a.nmea").write_text("\n".join(map(summed, sentences(5, shipname="ONE"))))
+    (tmp_path / "b.nmea").write_text(position())
+    assert clean(tmp_path)["name"].to_list() == ["ONE"]

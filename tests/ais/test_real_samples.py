@@ -1,13 +1,11 @@
-"""Heads of real files, checked against a plain reading of their own columns, or against pyais."""
+"""Heads of real files, checked against a plain reading of their own columns."""
 
 import csv
-import re
 from collections import defaultdict
 
-import pyais
 import pytest
 
-from wakeline import WakelineError, clean, read
+from wakeline import clean, read
 
 TABLES = {
     **dict.fromkeys(
@@ -18,12 +16,6 @@ TABLES = {
     ),
     "norway-semicolon": ("lon", "lat"),
     "solent": ("longitude_degrees", "latitude_degrees"),
-}
-LOGS = {
-    "gatehouse.txt": 2010,
-    "logger-prefix.log": 2019,
-    "tag-block.nm4": 2019,
-    "trailing-epoch.txt": 2014,
 }
 
 
@@ -49,17 +41,24 @@ def test_tables(reference, name):
     assert str(year) in lines[1]
 
 
-@pytest.mark.parametrize("name", LOGS)
-def test_nmea(reference, name):
-    path, places = reference / f"samples/nmea-{name}", defaultdict(set)
-    for line in path.read_text(errors="replace").splitlines():
-        if sentence := re.search(r"!..VD[MO],1,1,\d*,\w?,[123BCK].*?\*..", line):
-            report = pyais.decode(sentence[0])
-            if abs(report.lat) <= 90:
-                places[report.mmsi].add((report.lon, report.lat))
-    assert set(assert_agrees(path, places)["time"].dt.year()) == {LOGS[name]}
+CASES = {
+    "spire_static_time_first.csv": (6, {"declared_type": "fishing"}),
+    "msg27_speed_63.csv": (8, {"sog": None}),
+    "msg27_among_precise.nmea": (30, {}),
+    "dimensions_not_length.csv": (6, {"length": 100, "beam": 16}),
+    "marinetraffic_type_words.csv": (9, {"declared_type": "cargo", "sog": 12}),
+    "hive": (25, {"sog": 12}),
+    "brest_with_static": (6, {"name": "TEST ONE", "declared_type": "cargo", "draught": 5}),
+    "time_column_name.csv": (6, {"mmsi": 1}),
+    "time_column_send.csv": (6, {"declared_type": "cargo", "nav_status": 0}),
+    "imo_slash_mmsi.csv": (6, {"declared_type": "pleasure"}),
+    "chinese_no_year.csv": (6, {"mmsi": 90001, "declared_type": "fishing", "cog": 90}),
+}
 
 
-def test_nmea_without_times_is_refused(reference):
-    with pytest.raises(WakelineError, match="Time stamps are needed"):
-        read(reference / "samples/nmea-no-time.txt")
+@pytest.mark.parametrize("name", CASES)
+def test_made_up_cases(reference, name):
+    rows, (count, first) = clean(reference / "cases" / name, year=2024), CASES[name]
+    assert len(rows) == count
+    assert rows.row(0, named=True).items() >= ({"mmsi": 219900101} | first).items()
+    assert f"{rows['time'][0]:%F %T}" == "2024-05-17 10:00:00"

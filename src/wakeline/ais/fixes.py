@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wakeline.ais.schema.evidence import Evidence, Fixes
 from wakeline.compiled import Floats
 
 # `time` is epoch seconds. NaN, or -1 for the status, means that the file says "unknown".
@@ -26,3 +27,6 @@ class Batch:
     claims: pl.DataFrame  # `id`, and whichever of the status and the particulars the input has
     claim_keys: NDArray[np.uint64]  # equal for rows that claim the same
     skipped: Counter[str]  # lines that never became rows, by reason
+    notes: tuple[str, ...]
+    evidence: Evidence
+    sampled: Fixes

@@ -1,7 +1,10 @@
 """Who sent a report: its id, and whether it is a ship."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
+
+import numpy as np
 
 from wakeline.ais.tally import DropReason
 
@@ -27,6 +30,8 @@ _STATUS_WORDS = {
     12: r"pushing|alongside|\[12\]",
     14: "sart",
 }
+_SCIENTIFIC = re.compile(r"\d[.,](\d+)[eE]\+?(0?\d|1[0-5])")
+_FEWEST_ROUNDED = 6  # one id in eight survives rounding by chance
 _NOTHING = frozenset(("", "na", "n/a", "nan", "null", "none", "unknown", "\\n", "-", "#n/a"))
 
 
@@ -39,24 +44,56 @@ def canonical_id(text: str | None, *, any_text: bool) -> str | None:
     # Spreadsheets mark text as '123 or ="123", and turn integers into 123.0.
     text = re.sub(r'^="(.*)"$|^\'(?=[\d=+@-])', lambda found: found[1] or "", text.strip())
     text = re.sub(r"^(\d+)[.,]00?$", r"\1", text)
-    if scientific := re.fullmatch(r"\d[.,](\d+)[eE]\+?(0?\d|1[0-5])", text):
+    if scientific := _SCIENTIFIC.fullmatch(text):
         # 3.67E+08 stands for a million different ships.
         number = float(text.replace(",", "."))
-        if len(scientific[1]) < int(scientific[2]) - 2 or not number.is_integer():
+        if len(scientific[1]) < min(int(scientific[2]), 3) or not number.is_integer():
             return None
         text = str(int(number))
     if any_text:
         return None if text.lower() in _NOTHING else text
     if re.fullmatch(r"\d{1,3}([,.'\s]\d{3})+", text):
         text = re.sub(r"\D", "", text)
-    digits = re.fullmatch(r"0*([1-9]\d{0,8})", text, re.ASCII)
-    return digits[1] if digits else None
+    if digits := re.fullmatch(r"0*([1-9]\d{0,8})", text, re.ASCII):
+        return digits[1]
+    # As in "IMO 9074729 / 219000001".
+    among = re.findall(r"(?<![\w.,+-])[1-9]\d{8}(?![\w.,])", text, re.ASCII)
+    return among[0] if len(among) == 1 else None
+
+
+def rounded_id(texts: Collection[str]) -> str | None:
+    """An example, if a spreadsheet or a 32-bit float has cost these distinct ids their digits."""
+    scientific = [found for text in texts if (found := _SCIENTIFIC.fullmatch(text.strip()))]
+    # Some programs write every digit that is not a trailing zero; one id then shows them all.
+    short = [found[0] for found in scientific if 3 <= len(found[1]) < int(found[2])]
+    if short and all(len(found[1]) < int(found[2]) for found in scientific):
+        return min(short)
+    ids = (canonical_id(text, any_text=False) for text in texts)
+    numbers = np.array([int(each) for each in set(ids) if each and len(each) == 9])
+    if np.count_nonzero(numbers % 100) < _FEWEST_ROUNDED:
+        return None
+    singles = numbers.astype(np.float32)
+    as_printed = singles.astype(str).astype(np.float64)
+    return str(numbers.min()) if ((singles == numbers) | (as_printed == numbers)).all() else None
 
 
 def is_ship_number(mmsi: str) -> bool:
     """Whether an MMSI is of the kinds that are given to ships and their boats."""
     country = mmsi[2:5] if mmsi.startswith("98") else mmsi[:3]
     return len(mmsi) == 9 and "201" <= country <= "775"
+
+
+def is_other_station(mmsi: str, station: str | None) -> bool:
+    """Whether an MMSI is a beacon's or, unless its message says "ship", an aid's or aircraft's."""
+    if len(mmsi) != 9:
+        return False
+    country = mmsi[3:6] if mmsi.startswith("111") else mmsi[2:5] if mmsi.startswith("99") else ""
+    return mmsi.startswith(("970", "972", "974")) or ("201" <= country <= "775" and not station)
+
+
+def is_long_range(station: str | None) -> bool:
+    """Message 27 gives its position to a tenth of a minute only."""
+    return station in ("27", "27.0") or "longrange" in (station or "").lower().replace(" ", "")
 
 
 @lru_cache(maxsize=1024)

@@ -4,16 +4,21 @@ import math
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
-from wakeline.ais.files import find_files
+from wakeline.ais.archives import Unpacker
 from wakeline.ais.formats import tables_in
 from wakeline.ais.formats.frames import frame_table
 from wakeline.ais.identities import canonical_id
+from wakeline.ais.paths import find_paths
 from wakeline.ais.table import Table
 from wakeline.ais.tally import by_reason
+from wakeline.ais.text import Decoder
 from wakeline.errors import WakelineError
 
 _COLUMNS = {"id": "mmsi", "type": "label"}
@@ -37,8 +42,7 @@ def read_labels(source: object) -> dict[str, str]:
 def _pairs(source: Any) -> Iterable[tuple[Any, ...]]:
     pandas = sys.modules.get("pandas")  # whoever holds one of its objects has imported it
     if isinstance(source, str | os.PathLike):
-        tables = (table for file in find_files([source]) for table in tables_in(file, _COLUMNS))
-        return (row for table in tables for row in _rows(table))
+        return _file_rows(source)
     if isinstance(source, Mapping):
         return ((str(name), _text(label)) for name, label in source.items())
     if pandas and isinstance(source, pandas.Series):
@@ -56,6 +60,16 @@ def _pairs(source: Any) -> Iterable[tuple[Any, ...]]:
         "Give labels as a file or frame of mmsi and label, or as a mapping or pandas Series from "
         f"id to label, not as {type(source).__module__.partition('.')[0]}.{type(source).__name__}."
     )
+
+
+def _file_rows(pattern: str | os.PathLike[str]) -> Iterator[tuple[Any, ...]]:
+    with ExitStack() as stack:
+        unpacker = Unpacker(
+            lambda name: Path(stack.enter_context(TemporaryDirectory()), name), Decoder()
+        )
+        for file in (file for path in find_paths([pattern]) for file in unpacker.files(path)):
+            for table in tables_in(file, _COLUMNS):
+                yield from _rows(table)
 
 
 def _text(label: object) -> str | None:

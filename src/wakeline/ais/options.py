@@ -10,7 +10,7 @@ import polars as pl
 
 from wakeline.ais.identities import canonical_id
 from wakeline.ais.schema.columns import parse_choices
-from wakeline.ais.schema.units import parse_speed_unit
+from wakeline.ais.schema.units import POSITION_UNITS, parse_speed_unit
 from wakeline.ais.ship_types import CLASSES, class_of
 from wakeline.errors import WakelineError
 from wakeline.geo.area import Area
@@ -29,7 +29,11 @@ class Options(TypedDict, total=False):
     time_format: str | None
     time_zone: str | None
     speed_unit: str | None
-    particulars: bool  # False skips names, call signs, IMO numbers and lengths, which is faster
+    position_unit: str | None
+    year: int | None
+    encoding: str | None
+    particulars: bool  # False skips names, call signs, IMO numbers and sizes, which is faster
+    voyage_data: bool  # and draughts and destinations
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,11 @@ class Hints:
     time_format: str | None
     time_zone: str | None
     speed_unit: str | None
+    position_unit: str | None
+    year: int | None
+    encoding: str | None
     particulars: bool
+    voyage_data: bool
 
     @classmethod
     def of(cls, options: Options) -> Self:
@@ -52,12 +60,28 @@ class Hints:
                 raise WakelineError(
                     f"'{zone}' is not a time zone; write --time-zone like Europe/Oslo."
                 ) from error
+        angles, year = options.get("position_unit"), options.get("year")
+        if angles not in (None, *POSITION_UNITS):
+            raise WakelineError(f"--position-unit must be degrees or radians, not '{angles}'.")
+        if year is not None and year not in range(1980, 2100):
+            raise WakelineError(f"Write --year like 2024, not {year!r}.")
+        if (encoding := options.get("encoding")) is not None:
+            try:
+                "a".encode(encoding)
+            except (LookupError, UnicodeError) as error:
+                raise WakelineError(
+                    f"'{encoding}' is not an encoding; write --encoding like gbk or cp1251."
+                ) from error
         return cls(
             parse_choices(options.get("columns")),
             options.get("time_format"),
             zone,
             None if unit is None else parse_speed_unit(unit),
+            angles,
+            year,
+            encoding,
             options.get("particulars", True),
+            options.get("voyage_data", True),
         )
 
 
@@ -65,11 +89,11 @@ class Hints:
 class Selection:
     """Which rows are wanted. None asks for all."""
 
-    area: Area | None
-    start: float | None
-    end: float | None
-    ids: frozenset[str] | None
-    types: frozenset[str] | None
+    area: Area | None = None
+    start: float | None = None
+    end: float | None = None
+    ids: frozenset[str] | None = None
+    types: frozenset[str] | None = None
 
     @classmethod
     def of(cls, options: Options) -> Self:

@@ -1,155 +1,183 @@
 """Reading any input as numbered positions, with every row accounted for."""
 
 import logging
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wakeline.ais.files import find_files
 from wakeline.ais.fixes import Batch
-from wakeline.ais.formats import tables_in
-from wakeline.ais.options import Hints, Selection
+from wakeline.ais.inputs import Entry, Inputs
+from wakeline.ais.options import Selection
+from wakeline.ais.own_output import Copy, steps_from_source
 from wakeline.ais.register import Register
-from wakeline.ais.schema.inference import Surveyor, naming
-from wakeline.ais.schema.layout import Layout
-from wakeline.ais.table import EmptyError, NotAisError, PendingChunk, Table
+from wakeline.ais.schema.layout import UNKNOWN_LONG_RANGE_SOG
+from wakeline.ais.schema.unit_choice import swap_remedy
+from wakeline.ais.table import PendingChunk, naming
 from wakeline.ais.tally import MALFORMED, RAGGED, REASONS, UNREADABLE, DropReason, Tally, by_reason
 from wakeline.errors import WakelineError
 from wakeline.threads import map_on_threads
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-OneInput: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | pd.DataFrame"
-Input: TypeAlias = "OneInput | Sequence[OneInput]"
+Columns = dict[str, NDArray[Any]]
 
 progress = logging.getLogger("wakeline.progress")
 
 _REMEDIES = {
     REASONS[DropReason.BAD_TIME]: "give --time-format, or --column time=NAME",
-    REASONS[DropReason.BAD_POSITION]: "longitude and latitude must be degrees, and not swapped",
     RAGGED: "each row must have as many fields as the header",
     MALFORMED: "each line must hold one report",
 }
+_STATIC_REPORTS = {"vessel": pl.Int32, "time": pl.Float64, "voyage": pl.Int32}
 
 
-@dataclass(frozen=True)
-class _Job:
-    table: Table
-    layout: Layout
-    load: PendingChunk
+@dataclass
+class _Count:
+    """Of one table."""
+
+    entry: Entry
+    read: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    bad_id: str = ""  # an example
 
 
 class Reader:
-    def __init__(self, source: Input, hints: Hints, selection: Selection, tally: Tally) -> None:
+    """One pass over the input. If `finish` finds that a layout was wrong, another is needed."""
+
+    def __init__(self, inputs: Inputs, selection: Selection) -> None:
         self.register = Register(selection.ids)
-        self._selection, self._tally = selection, tally
-        self._tables = _survey(source, hints, tally)
+        self._inputs, self._selection = inputs, selection
+        self._counts: list[_Count] = []
+        self._notes: dict[str, None] = {}
+        self._static_reports = [pl.DataFrame(schema=_STATIC_REPORTS)]
 
     @property
     def name(self) -> str:
         """What to call the input in a message."""
-        others = len(self._tables) - 1
-        return self._tables[0][0].name + (f" and {others:,} more" if others else "")
+        others = len(self._inputs.entries) - 1
+        return self._inputs.entries[0].member.table.name + (
+            f" and {others:,} more" if others else ""
+        )
 
-    def positions(self) -> Iterator[dict[str, NDArray[Any]]]:
+    def static_reports(self) -> pl.DataFrame:
+        """`vessel`, `time` and `voyage` of rows that gave a draught or destination, but no fix."""
+        return pl.concat(self._static_reports)
+
+    def positions(self) -> Iterator[Columns]:
         """Some rows at a time: the columns of a fix, and `vessel`, which is -1 if dropped."""
+        for schema in self._inputs.schemas.values():
+            schema.forget()
+        steps = {id(e): steps_from_source(e.member.table.header) for e in self._inputs.entries}
+        first = min(steps[id(e)] for e in self._inputs.entries if e.member.layout.has_positions)
+        copies = {
+            id(entry): Copy(entry.member.table, entry.member.layout)
+            for entry in self._inputs.entries
+            if entry.incidental and steps[id(entry)] > first
+        }
+        for step in sorted(set(steps.values())):
+            entries = []
+            for entry in (each for each in self._inputs.entries if steps[id(each)] == step):
+                if (copy := copies.pop(id(entry), None)) and not len(copy.unmet):
+                    name = entry.member.table.name
+                    self._notes[f"Skipped: {name} was made by Wakeline from this input."] = None
+                else:
+                    entries.append(entry)
+            yield from self._positions(entries, copies.values())
+
+    def finish(self, tally: Tally) -> bool:
+        """Whether the layouts have stood up to all the rows. Only then is the tally filled in."""
+        before = [entry.member.layout for entry in self._inputs.entries]
+        for schema in self._inputs.schemas.values():
+            schema.settle(self._notes.setdefault)
+        if before != [entry.member.layout for entry in self._inputs.entries]:
+            return False
+        for count in self._counts:
+            _check_readable(count)
+            tally.read += count.read
+            tally.dropped += count.dropped
+            tally.paths |= {count.entry.path} if count.entry.path else set()
+            if not count.read:
+                self._notes[f"Skipped: {count.entry.member.table.name} has no rows."] = None
+        try:
+            self._notes |= dict.fromkeys(self.register.review())
+        except WakelineError as error:
+            raise WakelineError(f"{self.name}: {error}") from error
+        for note in self._notes:
+            tally.note(note)
+        return True
+
+    def _positions(self, entries: Sequence[Entry], copies: Iterable[Copy]) -> Iterator[Columns]:
+        earlier, counts = sum(count.read for count in self._counts), list(map(_Count, entries))
+        self._counts += counts
         jobs = (
-            _Job(table, layout, load)
-            for table, layout in self._tables
-            for load in table.chunks(layout.wanted, layout.numeric)
+            (count, load)
+            for count in counts
+            for member in [count.entry.member]
+            for load in member.table.chunks(member.layout.wanted, member.layout.numeric)
         )
-        done = map_on_threads(self._convert, jobs)
-        for _, batches in groupby(done, key=lambda result: id(result[0])):
-            read, dropped = 0, Counter[str]()
-            for table, layout, batch in batches:
-                vessels, reasons, statuses = self.register.enter(batch, layout)
-                read += len(reasons) + batch.skipped.total()
-                dropped += batch.skipped
-                if len(lost := np.flatnonzero(reasons)):
-                    counts = np.bincount(reasons[lost], minlength=len(DropReason)).tolist()
-                    read -= counts[DropReason.BLANK]
-                    dropped += Counter({words: counts[code] for code, words in REASONS.items()})
-                    vessels[lost] = -1
-                progress.info("Reading %s: %s rows", table.name, f"{self._tally.read + read:,}")
-                yield {**batch.measures, "nav_status": statuses, "vessel": vessels}
-            self._check_readable(table, layout, read, dropped)
-            self._tally.read += read
-            self._tally.dropped += dropped
-        if odd := len(self.register.odd_numbers):
-            example = min(self.register.odd_numbers)
-            self._tally.note(
-                f"Vessels kept though their MMSI is not a ship's, such as {example}: {odd:,}."
-            )
+        for _, batches in groupby(map_on_threads(self._convert, jobs), lambda done: id(done[0])):
+            for count, batch in batches:
+                yield self._enter(count, batch, copies)
+                name = count.entry.member.table.name
+                progress.info("Reading %s: %s rows", name, f"{earlier + count.read:,}")
+            count.entry.schema.conclude(count.entry.member)
+            earlier += count.read
 
-    def _convert(self, job: _Job) -> tuple[Table, Layout, Batch]:
-        chunk = job.load()
-        with naming(job.table):
-            return job.table, job.layout, job.layout.batch(chunk, self._selection)
+    def _convert(self, job: tuple[_Count, PendingChunk]) -> tuple[_Count, Batch]:
+        count, load = job
+        member, chunk = count.entry.member, load()
+        with naming(member.table):
+            return count, member.layout.batch(chunk, self._selection, member.sample)
 
-    def _check_readable(self, table: Table, layout: Layout, read: int, lost: Counter[str]) -> None:
-        unreadable = +Counter({reason: lost[reason] for reason in UNREADABLE})
-        if unreadable.total() <= read / 2:
-            return
-        worst = unreadable.most_common(1)[0][0]
-        remedy = _REMEDIES.get(worst, "download or export it again")
-        if worst == REASONS[DropReason.BAD_ID]:
-            example, column = self.register.bad_id or "", layout.columns["id"]
-            remedy = f"'{example}' is no MMSI, and other ids need --column id={column}"
-            if "E+" in example.upper():
-                remedy = f"a spreadsheet has rounded the ids to {example}, so export them as text"
-        raise WakelineError(
-            f"{table.name}: {unreadable.total():,} of {read:,} rows are unreadable "
-            f"({by_reason(unreadable)}); {remedy}."
+    def _enter(self, count: _Count, batch: Batch, copies: Iterable[Copy]) -> Columns:
+        member, time = count.entry.member, batch.measures["time"]
+        member.learn(batch)
+        self._notes |= dict.fromkeys(batch.notes)
+        rows = self.register.enter(batch, member.layout)
+        for copy in copies:
+            copy.meet(self.register, rows.vessel, time)
+        count.read += len(time) + batch.skipped.total()
+        count.dropped += batch.skipped
+        if len(lost := np.flatnonzero(rows.reason)):
+            reasons = rows.reason[lost]
+            numbers = np.bincount(reasons, minlength=len(DropReason)).tolist()
+            count.read -= numbers[DropReason.BLANK]
+            count.dropped += Counter({words: numbers[code] for code, words in REASONS.items()})
+            if numbers[DropReason.BAD_ID] and not count.bad_id:
+                count.bad_id = str(
+                    batch.claims["id"][lost[reasons == DropReason.BAD_ID]].max() or ""
+                )
+            static = np.isin(reasons, (DropReason.STATIC_REPORT, DropReason.NO_POSITION))
+            if len(at := lost[static & (rows.voyage[lost] > 0)]):
+                reports = [rows.vessel[at], time[at], rows.voyage[at]]
+                self._static_reports.append(pl.DataFrame(reports, _STATIC_REPORTS, orient="col"))
+            rows.vessel[lost] = -1
+        if rows.long_range.any():
+            sog = batch.measures["sog"]
+            sog[(sog == UNKNOWN_LONG_RANGE_SOG) & (rows.long_range > 0)] = np.nan
+        return {**batch.measures, **rows._asdict()}
+
+
+def _check_readable(count: _Count) -> None:
+    unreadable = +Counter({reason: count.dropped[reason] for reason in UNREADABLE})
+    if unreadable.total() <= count.read / 2:
+        return
+    member, worst = count.entry.member, unreadable.most_common(1)[0][0]
+    columns = member.layout.columns
+    remedy = _REMEDIES.get(worst, "download or export it again")
+    if worst == REASONS[DropReason.BAD_POSITION]:
+        remedy = (
+            f"longitude and latitude must be degrees; if they are swapped, {swap_remedy(columns)}"
         )
-
-
-def _survey(source: Input, hints: Hints, tally: Tally) -> list[tuple[Table, Layout]]:
-    """Every table with its layout. All are looked at first, so that a bad one fails early."""
-    single = isinstance(source, str | os.PathLike) or hasattr(type(source), "columns")
-    items: list[Any] = [*source] if isinstance(source, Iterable) and not single else [source]
-    paths = [item for item in items if isinstance(item, str | os.PathLike)]
-    surveyor, passed_over = Surveyor(hints, tally), []
-
-    def add(table: Table) -> None:
-        try:
-            surveyor.add(table)
-        except EmptyError as error:
-            passed_over.append(error)
-
-    for file in find_files(paths):
-        try:
-            for table in tables_in(file, hints.columns):
-                add(table)
-        except NotAisError as error:
-            if not (file.incidental or isinstance(error, EmptyError)):
-                raise
-            passed_over.append(
-                error if isinstance(error, EmptyError) else _not_ais(file.name, error)
-            )
-    for frame in items:
-        if isinstance(frame, pl.DataFrame | pl.LazyFrame) or hasattr(frame, "iloc"):
-            from wakeline.ais.formats.frames import frame_table
-
-            add(frame_table(frame))
-        elif not isinstance(frame, str | os.PathLike):
-            raise WakelineError(f"Give paths or data frames, not a {type(frame).__name__}.")
-    if not (tables := list(surveyor.layouts())):
-        first = passed_over[0] if passed_over else WakelineError("No input was given.")
-        raise first.__cause__ or first
-    for reason in passed_over:
-        tally.note(f"Skipped: {reason}")
-    return tables
-
-
-def _not_ais(name: str, cause: NotAisError) -> EmptyError:
-    error = EmptyError(f"{name} does not look like AIS.")
-    error.__cause__ = cause
-    return error
+    elif worst == REASONS[DropReason.BAD_ID]:
+        remedy = f"'{count.bad_id}' is no MMSI, and other ids need --column id={columns['id']}"
+        if "E+" in count.bad_id.upper():
+            remedy = f"a spreadsheet has rounded the ids to {count.bad_id}, so export them as text"
+    raise WakelineError(
+        f"{member.table.name}: {unreadable.total():,} of {count.read:,} rows are unreadable "
+        f"({by_reason(unreadable)}); {remedy}."
+    )

@@ -4,47 +4,79 @@ Millions of rows repeat a few thousand claims (id, status, name, type), so each 
 once and found again by its hash.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from wakeline.ais.fixes import Batch
-from wakeline.ais.identities import canonical_id, is_ship_number, station_drop_reason, status_code
-from wakeline.ais.particulars import resolve_particulars
+from wakeline.ais.identities import (
+    canonical_id,
+    is_long_range,
+    is_other_station,
+    is_ship_number,
+    rounded_id,
+    station_drop_reason,
+    status_code,
+)
+from wakeline.ais.particulars import not_understood, resolve_particulars, resolve_voyages
 from wakeline.ais.schema.layout import CLAIMS, Layout
+from wakeline.ais.schema.names import VOYAGE_DATA
+from wakeline.ais.ship_types import is_mark
 from wakeline.ais.tally import DropReason
-from wakeline.compiled import Ints, kernel
+from wakeline.compiled import Ints, Mask, kernel
+from wakeline.errors import WakelineError
 
 Numbers = NDArray[np.int32]
 Keys = NDArray[np.uint64]
+
+
+_MOST_VOYAGES = 2**16 - 1  # of one vessel
+
+
+class Entered(NamedTuple):
+    """What each row's claim means."""
+
+    vessel: Numbers  # -1 for none
+    reason: Numbers
+    nav_status: Numbers
+    long_range: Numbers  # 1 for message 27
+    voyage: Numbers  # which of the vessel's draughts and destinations it states; 0 for none
 
 
 class Register:
     def __init__(self, wanted: frozenset[str] | None) -> None:
         self._wanted = wanted
         self._number_of: dict[str, int] = {}
+        self._voyages: defaultdict[int, dict[tuple[str, ...], int]] = defaultdict(dict)
+        self._heard: set[int] = set()  # not only listed in a table of particulars
         self.odd_numbers: set[str] = set()
-        self.bad_id: str | None = None  # the latest, to show in a message
         self._claims: list[pl.DataFrame] = []
-        # By claim: its vessel (-1 for none), its reason and its navigational status.
-        self._meaning = np.empty((3, 0), np.int32)
+        self._sources: dict[str, Layout] = {}  # what each claim's `source` stands for
+        self._meaning = np.empty((len(Entered._fields), 0), np.int32)
         self._slots, self._keys = np.empty(0, np.int32), np.empty(0, np.uint64)
         self._rows = np.empty(0, np.int64)
 
-    def enter(self, batch: Batch, layout: Layout) -> tuple[Numbers, Numbers, Numbers]:
-        """Each row's vessel number, reason and navigational status."""
-        known = self._meaning.shape[1]
-        self._reserve(known, known + len(batch.reasons))
-        claims, firsts = (
-            np.empty(len(batch.reasons), np.int32),
-            np.empty(len(batch.reasons), np.int64),
-        )
+    def enter(self, batch: Batch, layout: Layout) -> Entered:
+        known, rows = self._meaning.shape[1], len(batch.reasons)
+        self._reserve(known, known + rows)
+        claims, firsts = np.empty(rows, np.int32), np.empty(rows, np.int64)
         keys = batch.claim_keys.copy()  # Polars' arrays are read-only, which compiles separately
         new = _intern(keys, self._slots, self._keys, self._rows, known, claims, firsts)
         if new:
             self._parse(batch.claims[firsts[:new]], layout)
-        vessels, reasons, statuses = (meaning.take(claims) for meaning in self._meaning)
-        return vessels, np.maximum(reasons, batch.reasons), statuses
+        vessel, reason, *others = self._meaning.take(claims, axis=1)
+        return Entered(vessel, np.maximum(reason, batch.reasons), *others)
+
+    def number_of(self, text: str | None) -> int | None:
+        """The vessel with this id; -1 if it was not asked for, and None if it is unknown."""
+        identity = canonical_id(text, any_text=True) or ""
+        if self._wanted is not None and identity not in self._wanted:
+            return -1
+        return self._number_of.get(identity)
 
     def order(self) -> Ints:
         """The vessel numbers in the order of their ids, shorter ones first."""
@@ -59,9 +91,36 @@ class Register:
         numbers = ids.cast(pl.Int64, strict=False)
         if numbers.cast(pl.String).equals(ids):
             ids = numbers
-        claims = pl.concat(self._claims).with_columns(vessel=self._meaning[0])
-        claims = claims.with_columns(rows=self._rows[: len(claims)])
-        return resolve_particulars(claims, len(ids)).insert_column(0, ids)
+        return resolve_particulars(self._all_claims(), len(ids)).insert_column(0, ids)
+
+    def heard(self) -> Mask:
+        return np.isin(np.arange(len(self._number_of)), list(self._heard))
+
+    def voyages(self) -> pl.DataFrame:
+        """`vessel`, `voyage`, and the `draught` and `destination` that the number stands for."""
+        return resolve_voyages(self._all_claims())
+
+    def review(self) -> Iterator[str]:
+        """Notes on what was not understood. Rounded ids are an error."""
+        for (source,), claims in self._all_claims().group_by("source", maintain_order=True):
+            columns = self._sources[source].columns
+            if example := rounded_id(claims["id"].unique().drop_nulls().to_list()):
+                raise WakelineError(
+                    f"the ids in '{columns['id']}', such as {example}, were rounded, which merges "
+                    "ships; export them again as text or integers."
+                )
+            yield from not_understood(claims.filter(pl.col("vessel") >= 0), columns)
+        if self.odd_numbers:
+            yield (
+                f"Vessels kept though their MMSI is not a ship's, such as "
+                f"{min(self.odd_numbers)}: {len(self.odd_numbers):,}."
+            )
+
+    def _all_claims(self) -> pl.DataFrame:
+        empty = pl.DataFrame(schema=dict.fromkeys((*CLAIMS, "source"), pl.String))
+        claims, meaning = pl.concat([empty, *self._claims]), Entered(*self._meaning)
+        rows = self._rows[: len(claims)]
+        return claims.with_columns(vessel=meaning.vessel, voyage=meaning.voyage, rows=rows)
 
     def _reserve(self, known: int, needed: int) -> None:
         if needed <= len(self._keys):
@@ -74,31 +133,43 @@ class Register:
         self._rows[:known] = rows
 
     def _parse(self, claims: pl.DataFrame, layout: Layout) -> None:
-        claims = claims.select(
-            (pl.col(role) if role in claims.columns else pl.lit(None)).cast(pl.String).alias(role)
-            for role in CLAIMS
-        )
-        self._claims.append(claims)
-        meanings = [
-            (*self._identify(text, station_drop_reason(station), layout), status_code(status))
-            for text, station, status in claims.select("id", "station", "nav_status").iter_rows()
-        ]
+        self._sources[source := repr(layout.columns)] = layout
+        unknown = pl.repeat(None, len(claims), dtype=pl.String, eager=True)
+        texts = {role: claims.get_column(role, default=unknown).cast(pl.String) for role in CLAIMS}
+        self._claims.append(pl.DataFrame({**texts, "source": unknown.fill_null(source)}))
+        meanings = []
+        roles = "id", "station", "type", "nav_status", *VOYAGE_DATA
+        for text, station, kind, status, *stated in zip(
+            *(texts[r].to_list() for r in roles), strict=True
+        ):
+            vessel, reason = self._identify(text, station, kind, layout)
+            voyage = 0
+            if any(stated):
+                known = self._voyages[vessel]
+                voyage = known.setdefault((source, *stated), len(known) + 1)
+            voyage *= voyage <= _MOST_VOYAGES
+            meanings.append((vessel, reason, status_code(status), is_long_range(station), voyage))
+        if layout.has_positions:
+            self._heard.update(meaning[0] for meaning in meanings)
         self._meaning = np.hstack([self._meaning, np.array(meanings, np.int32).T])
 
     def _identify(
-        self, text: str | None, reason: DropReason, layout: Layout
+        self, text: str | None, station: str | None, kind: str | None, layout: Layout
     ) -> tuple[int, DropReason]:
         if text is not None and text.strip('\ufeff#" ') == layout.columns["id"]:
             return -1, DropReason.HEADER
-        if reason == DropReason.NOT_A_SHIP:
-            return -1, reason
+        reason = station_drop_reason(station)
+        if reason == DropReason.NOT_A_SHIP or (kind and is_mark(kind)):
+            return -1, DropReason.NOT_A_SHIP
         identity = canonical_id(text, any_text=layout.any_id)
         if identity is None:
-            self.bad_id = text or self.bad_id
             return -1, DropReason.BAD_ID
+        odd = not (layout.any_id or is_ship_number(identity))
+        if odd and is_other_station(identity, station):
+            return -1, DropReason.NOT_A_SHIP
         if self._wanted is not None and identity not in self._wanted:
             return -1, DropReason.OTHER_VESSEL
-        if not (layout.any_id or is_ship_number(identity)):
+        if odd and layout.has_positions:
             self.odd_numbers.add(identity)
         return self._number_of.setdefault(identity, len(self._number_of)), reason
 

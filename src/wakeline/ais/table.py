@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -15,6 +16,10 @@ class NotAisError(WakelineError):
 
 class EmptyError(NotAisError):
     """The input has no rows. Among other inputs, that is worth only a note."""
+
+
+class UnrelatedError(NotAisError):
+    """A sound table of something else."""
 
 
 @dataclass(frozen=True)
@@ -48,3 +53,12 @@ def distinct_names(names: Sequence[object]) -> tuple[str, ...]:
         name = "" if cell is None else str(cell).strip()
         header[name if name and name not in header else f"{name} (column {number})"] = None
     return tuple(header)
+
+
+@contextmanager
+def naming(table: Table) -> Iterator[None]:
+    """Put the table's name before what is wrong with its content."""
+    try:
+        yield
+    except WakelineError as error:
+        raise WakelineError(f"{table.name}: {error}") from error

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import IntEnum
+from pathlib import Path
 
 log = logging.getLogger("wakeline")
 
@@ -43,6 +44,8 @@ MALFORMED = "malformed line"
 BAD_CHECKSUM = "wrong checksum"
 INCOMPLETE = "incomplete message"
 OTHER_MESSAGE = "other kind of message"
+NO_TIME = "no time"
+ERROR_ANSWER = "error answer"
 
 UNREADABLE = (
     *(
@@ -73,6 +76,7 @@ class Tally:
     dropped: Counter[str] = field(default_factory=Counter)
     steps: dict[str, Step] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    paths: set[Path] = field(default_factory=set)  # the files that the rows came from
 
     def note(self, text: str) -> None:
         """Say something about the input, once."""

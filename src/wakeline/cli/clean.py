@@ -1,5 +1,6 @@
 """`wakeline clean`"""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from wakeline.cli.inputs import reads_positions
@@ -9,7 +10,7 @@ if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
 
 
-@reads_positions
+@partial(reads_positions, voyage_data=True)
 def command(traffic: "Traffic", output: Output = None) -> None:
     """Keep every valid position, in one layout."""
     from wakeline.tracks.api import clean_positions

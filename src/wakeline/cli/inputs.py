@@ -1,7 +1,8 @@
 """The arguments that every command that reads positions shares."""
 
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,6 +31,9 @@ _OPTIONS = {
     "time_format": (str, "--time-format", "FORMAT", _READING, "Such as '%d/%m/%Y %H:%M:%S'."),
     "time_zone": (str, "--time-zone", "ZONE", _READING, "For times that name none. Default: UTC."),
     "speed_unit": (str, "--speed-unit", "UNIT", _READING, "knots, tenths, m/s, km/h or mph."),
+    "position_unit": (str, "--position-unit", "UNIT", _READING, "degrees or radians."),
+    "year": (int, "--year", "YEAR", _READING, "For dates that have none."),
+    "encoding": (str, "--encoding", "NAME", _READING, "If not UTF-8, UTF-16 or Windows-1252."),
     "jump_speed": (
         float,
         "--jump-speed",
@@ -46,7 +50,9 @@ _OPTIONS = {
     ),
     "scheduler": (str, "--scheduler", "ADDRESS", _SCALE, "Work on this Dask cluster."),
 }
-_FILES = Annotated[list[str], typer.Argument(metavar="FILES", help="Files, folders or globs.")]
+_FILES = Annotated[
+    list[str], typer.Argument(metavar="FILES", help="Files, folders or globs; - for stdin.")
+]
 
 
 def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[..., None]:
@@ -62,12 +68,11 @@ def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[...,
         from wakeline.tracks.traffic import read
 
         others = [value for name, value in arguments.items() if name != "output"]
-        _check_output(
-            arguments.get("output"),
-            [*files, *(p for p in others if isinstance(p, Path) and p.is_file())],
-        )
+        output = arguments.get("output")
+        _check_output(output, [*map(Path, files), *(p for p in others if isinstance(p, Path))])
         given = {keyword: arguments.pop(keyword) for keyword in passed_on}
-        with read(files, **given, **fixed) as traffic:
+        with read(files, **{"voyage_data": False, **given, **fixed}) as traffic:
+            _check_output(output, traffic.tally.paths)  # a folder may hold an earlier output
             try:
                 command(traffic, **arguments)
             finally:
@@ -91,8 +96,7 @@ def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[...,
     return wrapper
 
 
-def _check_output(output: Path | None, files: list[str | Path]) -> None:
-    from wakeline.ais.files import find_paths
-
-    if output is not None and output.is_file() and any(map(output.samefile, find_paths(files))):
+def _check_output(output: Path | None, inputs: Iterable[Path]) -> None:
+    files = filter(os.path.isfile, map(Path.expanduser, inputs))
+    if output is not None and output.is_file() and any(map(output.samefile, files)):
         raise WakelineError(f"{output} is one of the inputs; write the result somewhere else.")

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from wakeline.ais.inputs import Input, Inputs
 from wakeline.ais.options import Hints, Selection
-from wakeline.ais.reader import Input, Reader
+from wakeline.ais.reader import Reader
 from wakeline.ais.tally import OTHER_TYPE, Tally, by_reason
 from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
@@ -15,6 +16,7 @@ from wakeline.partitions.runs import ROW, InMemory, OnDisk, Rows, RunWriter
 from wakeline.partitions.scratch import Scratch
 
 PART_ROWS = 320_000
+_MOST_PASSES = 5  # the draft; then the clock, the order of dates and the units may each change
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Part:
     vessels: pl.DataFrame
     numbers: Ints  # what the rows call these vessels
     slices: list[tuple[InMemory | OnDisk, int, int]]
+    voyages: pl.DataFrame  # see `voyage_data.declarations`
 
     @property
     def in_memory(self) -> bool:
@@ -43,11 +46,17 @@ class Part:
 def partition(
     source: Input, hints: Hints, selection: Selection, tally: Tally, scratch: Scratch, spill: bool
 ) -> list[Part]:
-    """Read everything once. Large input, or any if `spill` is set, goes to the scratch folder."""
-    reader = Reader(source, hints, selection, tally)
-    writer = RunWriter(scratch, reader.register.order)
-    for columns in reader.positions():
-        writer.add(columns)
+    """Read everything. Large input, or any if `spill` is set, goes to the scratch folder."""
+    inputs = Inputs(source, hints, tally, scratch.path)
+    for _ in range(_MOST_PASSES):
+        reader = Reader(inputs, selection)
+        writer = RunWriter(scratch, reader.register.order)
+        for columns in reader.positions():
+            writer.add(columns)
+        if reader.finish(tally):
+            break
+    else:
+        raise WakelineError(f"{reader.name} fits no one layout; name its columns with --column.")
     runs, order = writer.finish(spill=spill), reader.register.order()
     vessels = reader.register.vessels()[order]
     rank, sizes = np.argsort(order), np.zeros(len(order), np.int64)
@@ -55,7 +64,7 @@ def partition(
         sizes[rank[run.vessels]] += run.sizes
 
     # A vessel without a position is listed too, unless only one place or time was asked for.
-    listed = sizes > 0 if selection.limits_positions else np.ones(len(order), bool)
+    listed = sizes > 0 if selection.limits_positions else reader.register.heard()[order]
     if selection.types is not None:
         wanted = vessels["declared_type"].is_in(list(selection.types)).fill_null(False).to_numpy()
         tally.dropped[OTHER_TYPE] += int(sizes[~wanted].sum())
@@ -73,9 +82,19 @@ def partition(
         np.append(0, np.cumsum(run.sizes))[np.searchsorted(rank[run.vessels], bounds)].tolist()
         for run in runs
     ]
-    parts = []
+    parts, voyages = [], _voyages(reader, np.where(listed[rank], rank, -1))
     for i, (first, last) in enumerate(pairwise(bounds)):
         if len(members := first + np.flatnonzero(listed[first:last])):
             slices = [(run.store, at[i], at[i + 1]) for run, at in zip(runs, cuts, strict=True)]
-            parts.append(Part(vessels[members], order[members], slices))
+            own = voyages[slice(*np.searchsorted(voyages["vessel"], [first, last]))]
+            own = own.with_columns(vessel=np.searchsorted(members, own["vessel"]).astype(np.int32))
+            parts.append(Part(vessels[members], order[members], slices, own))
     return parts
+
+
+def _voyages(reader: Reader, places: Ints) -> pl.DataFrame:
+    """The meanings of voyage numbers and the static reports, by each vessel's place in id order."""
+    meanings = reader.register.voyages()
+    reports = reader.static_reports().join(meanings, ["vessel", "voyage"])
+    both = pl.concat([reports, meanings], how="diagonal")
+    return both.with_columns(vessel=places[both["vessel"].to_numpy()]).sort("vessel")

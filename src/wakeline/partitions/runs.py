@@ -16,12 +16,16 @@ from wakeline.threads import map_on_threads, thread_count
 
 # Rows, not columns: a part then takes one read from each run, and a fix one cache miss.
 ROW = np.dtype(
-    [*((name, np.float64) for name in MEASURES), ("vessel", np.int32), ("nav_status", np.int8)],
+    [
+        *((name, np.float64) for name in MEASURES),
+        *(("vessel", np.int32), ("voyage", np.uint16)),
+        *(("nav_status", np.int8), ("long_range", np.int8)),
+    ],
     align=True,
 )
 Rows = NDArray[np.void]
 Columns = Mapping[str, NDArray[Any]]
-_FIELDS = (*MEASURES, "vessel", "nav_status")
+_FIELDS = (*MEASURES, "vessel", "voyage", "nav_status", "long_range")
 
 RUN_ROWS = 10_000_000  # 560 MB
 
@@ -130,7 +134,9 @@ def _scatter(
     cog: Floats,
     heading: Floats,
     vessel: NDArray[np.int32],
+    voyage: NDArray[np.int32],
     nav_status: NDArray[np.int32],
+    long_range: NDArray[np.int32],
 ) -> None:
     for i in range(len(vessel)):
         if vessel[i] >= 0:
@@ -139,3 +145,4 @@ def _scatter(
             row["time"], row["lon"], row["lat"] = time[i], lon[i], lat[i]
             row["sog"], row["cog"], row["heading"] = sog[i], cog[i], heading[i]
             row["vessel"], row["nav_status"] = vessel[i], nav_status[i]
+            row["voyage"], row["long_range"] = voyage[i], long_range[i]

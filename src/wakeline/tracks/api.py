@@ -13,6 +13,7 @@ from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import TRIPS, VOYAGES, WINDOWS, Cutting
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
+from wakeline.tracks.voyage_data import in_force
 
 _CUTTINGS = {cutting.name: cutting for cutting in (WINDOWS, TRIPS, VOYAGES)}
 _PARTICULARS = ["name", "imo", "call_sign", "length", "declared_type"]
@@ -23,6 +24,7 @@ def clean(source: Source, **reading: Unpack[Reading]) -> pl.DataFrame:
 
     `hull` is 1, except where two ships share an id or a ship reappears out of reach.
     """
+    reading.setdefault("voyage_data", True)
     with opened(source, **reading) as traffic:
         return pl.concat(traffic.map(clean_positions))
 
@@ -56,9 +58,12 @@ def clean_positions(fleet: Fleet) -> pl.DataFrame:
     tracks = fleet.tracks
     hull = np.arange(1, len(tracks) + 1) - np.searchsorted(tracks.vessel, tracks.vessel)
     frame = _positions(fleet, tracks, _PARTICULARS, pl.Series("hull", hull, pl.Int32))
+    vessel, time = np.repeat(tracks.vessel, tracks.sizes), tracks.time
+    frame = frame.with_columns(fleet.vessels["beam"][vessel])
     if (hull > 1).any():
-        return frame[np.lexsort((tracks.time, tracks.vessel[tracks.track_of_point]))]
-    return frame
+        order = np.lexsort((time, vessel))
+        frame, time = frame[order], time[order]
+    return frame.with_columns(in_force(fleet.declarations, vessel, time))
 
 
 def track_positions(traffic: Traffic, cutting: Cutting) -> Iterator[pl.DataFrame]:

@@ -14,6 +14,7 @@ from wakeline.tracks.echoes import merge_echoes
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.motion import fill_motion
 from wakeline.tracks.strands import DUPLICATE, find_strands
+from wakeline.tracks.voyage_data import declarations
 
 MAX_SPEED = 40.0  # knots
 
@@ -23,11 +24,16 @@ _HULL_FIXES = 10
 _FEW_FIXES, _HULL_SHARE = 3, 0.25
 # Two hulls were at sea together, not one after the other, if they take this many turns.
 _TURNS = 4
+# A long-range report is up to 185 m out, which would spoil a track that has better fixes.
+_PRECISE_WITHIN_SECONDS = 300
 
 
-def clean_rows(rows: Rows, vessels: pl.DataFrame, max_speed: float) -> Fleet:
+def clean_rows(rows: Rows, vessels: pl.DataFrame, voyages: pl.DataFrame, max_speed: float) -> Fleet:
     """The fleet that these rows, in any order, make. They may be reordered in place."""
     rows = _in_order(rows)
+    declared = declarations(rows, voyages)
+    if len(coarse := _superseded(rows)):
+        rows = np.delete(rows, coarse)
     fixes = np.array([rows[name] for name in FIX_COLUMNS[:4]])
     vessel = rows["vessel"].astype(np.int64)
     offsets = np.searchsorted(vessel, np.arange(len(vessels) + 1))
@@ -57,6 +63,7 @@ def clean_rows(rows: Rows, vessels: pl.DataFrame, max_speed: float) -> Fleet:
     dropped = {
         "duplicate": (strand == DUPLICATE).sum(),
         "position jump": len(jumps),
+        "coarse position": len(coarse),
         REASONS[DropReason.NO_POSITION]: (lost & null_island).sum(),
     }
 
@@ -88,6 +95,7 @@ def clean_rows(rows: Rows, vessels: pl.DataFrame, max_speed: float) -> Fleet:
             shared_identity=shared,
         ),
         tracks_of(jumps, offsets_of(jump_counts), jumpers),
+        declared,
         Step(len(kept), +Counter({reason: int(count) for reason, count in dropped.items()})),
     )
 
@@ -109,6 +117,18 @@ def _in_order(rows: Rows) -> Rows:
     ranking = (*values, -ties["nav_status"], *keys, ties["lat"], ties["lon"], unknown)
     rows[tied] = ties[np.lexsort((*ranking, ties["time"], ties["vessel"]))]
     return rows
+
+
+def _superseded(rows: Rows) -> Ints:
+    """The long-range reports that have a precise one of the same vessel near in time."""
+    coarse = np.flatnonzero(rows["long_range"])
+    if len(coarse) in (0, len(rows)):
+        return coarse[:0]
+    precise = np.flatnonzero(rows["long_range"] == 0)
+    following = np.searchsorted(precise, coarse)
+    beside = precise.take(np.array([following - 1, following]), mode="clip")
+    near = np.abs(rows["time"][beside] - rows["time"][coarse]) <= _PRECISE_WITHIN_SECONDS
+    return coarse[(near & (rows["vessel"][beside] == rows["vessel"][coarse])).any(axis=0)]
 
 
 def _hulls(support: Ints, owner: Ints, vessels: int) -> Mask:

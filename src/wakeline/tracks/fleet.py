@@ -15,10 +15,11 @@ from wakeline.tracks.cut import Cutting, cut
 @dataclass(frozen=True)
 class Fleet:
     tracks: Tracks  # one for each hull, so two ships that share an id are two tracks
-    # In id order: mmsi, name, imo, call_sign, length, declared_type, first_seen, last_seen and
-    # shared_identity. A vessel that sent no valid position has a row and no track.
+    # In id order: mmsi, name, imo, call_sign, length, beam, declared_type, first_seen, last_seen
+    # and shared_identity. A vessel that sent no valid position has a row and no track.
     vessels: pl.DataFrame
     jumps: Tracks  # by vessel, the fixes that were out of reach of the ones before
+    declarations: pl.DataFrame  # of draught and destination, by vessel and time
     cleaning: Step  # what cleaning kept and dropped
     steps: dict[str, Step] = field(default_factory=dict)  # and what each later step did
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic, Self, TypeAlias, TypeVar, Unpack
 
+from wakeline.ais.inputs import Input
 from wakeline.ais.options import Hints, Options, Selection
-from wakeline.ais.reader import Input
 from wakeline.ais.tally import Step, Tally
 from wakeline.errors import WakelineError
 from wakeline.partitions.cluster import Cluster
@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 Source: TypeAlias = "Input | Traffic"
 
 progress = logging.getLogger("wakeline.progress")
+
+_SAVINGS = ("particulars", "voyage_data")  # options that only leave out what is not needed
 
 
 class Reading(Options, total=False):
@@ -109,9 +111,10 @@ def read(source: Input, **reading: Unpack[Reading]) -> Traffic:
 def opened(source: Source, **reading: Unpack[Reading]) -> Iterator[Traffic]:
     """The source as traffic, which is closed afterwards only if it was read here."""
     if not isinstance(source, Traffic):
+        reading.setdefault("voyage_data", False)
         with read(source, **reading) as traffic:
             yield traffic
-    elif given := [k for k, value in reading.items() if value is not None and k != "particulars"]:
+    elif given := [k for k, value in reading.items() if value is not None and k not in _SAVINGS]:
         raise WakelineError(f"This traffic is already read; give {given[0]} to `read` instead.")
     else:
         yield source
@@ -123,5 +126,8 @@ def _work_on(
     if isinstance(part, Fleet):
         fleet, keep = replace(part, steps={}), False
     else:
-        fleet, keep = clean_rows(part.load(), part.vessels, jump_speed), part.in_memory
+        fleet, keep = (
+            clean_rows(part.load(), part.vessels, part.voyages, jump_speed),
+            part.in_memory,
+        )
     return _Outcome(function(fleet), fleet.steps, fleet.cleaning, fleet if keep else None)

@@ -15,6 +15,7 @@ from wakeline.ais.schema.columns import find_header
 from wakeline.ais.schema.providers import OLD_DANISH_HEADER, OLD_DANISH_ROW
 from wakeline.ais.table import Chunk, NotAisError, PendingChunk, Table, distinct_names
 from wakeline.ais.tally import RAGGED
+from wakeline.errors import WakelineError
 
 _SEPARATORS = ",;\t|"
 _LINES_LOOKED_AT = 150
@@ -45,7 +46,6 @@ class _Dialect:
                     separator=self.separator,
                     quote_char='"' if lines.quoted else None,
                     decimal_comma=self.decimal_comma,
-                    encoding="utf8" if text.isascii() else "utf8-lossy",
                 )
                 .select(pl.nth([self.header.index(name) for name in columns]))
                 .collect()
@@ -61,9 +61,10 @@ class _Dialect:
 def delimited_table(file: File, head: bytes, chosen: Mapping[str, str], fewest_roles: int) -> Table:
     """The table that starts in `head`, if its header names at least so many roles."""
     raw = head.split(b"\n", _LINES_LOOKED_AT)[:_LINES_LOOKED_AT]
-    lines = [line.decode("utf-8-sig", errors="replace").rstrip("\r") for line in raw]
-    if b"\0" in raw[0][:1000].strip(b"\0") and not fewest_roles:
-        raise NotAisError(f"{file.name} is not CSV, Parquet, JSON Lines, Excel or NMEA.")
+    lines = [line.decode(errors="replace").rstrip("\r") for line in raw]
+    binary = b"\0" in raw[0][:1000].strip(b"\0") or re.search(rb"[\1-\7]", head[:1000])
+    if binary and not fewest_roles:
+        raise WakelineError(f"{file.name} is not CSV, Parquet, JSON, XML, Excel or NMEA.")
     limits.check_columns(file.name, max(map(lines[0].count, _SEPARATORS)) + 1)
     found = {
         separator: find_header((split_line(line, separator) for line in lines), chosen)
@@ -76,6 +77,8 @@ def delimited_table(file: File, head: bytes, chosen: Mapping[str, str], fewest_r
         raise NotAisError(f"{file.name} has no header.")
     if roles < 3 and any(re.match(OLD_DANISH_ROW, line) for line in lines[:10]):
         separator, names, at = ";", list(OLD_DANISH_HEADER), -1
+    elif roles < 3 and _is_data(first := split_line(lines[0], separator)):
+        names, at = [f"column {number + 1}" for number in range(len(first))], -1
     else:
         names = split_line(lines[at].lstrip("# "), separator)
     limits.check_columns(file.name, len(names))
@@ -88,6 +91,11 @@ def delimited_table(file: File, head: bytes, chosen: Mapping[str, str], fewest_r
         return (partial(dialect.parse, block, columns, numeric) for block in file.blocks(skip))
 
     return Table(file.name, dialect.header, chunks)
+
+
+def _is_data(fields: list[str]) -> bool:
+    """Whether a row has coordinates, which no header has."""
+    return sum(bool(re.fullmatch(r"-?\d+[.,]\d+", field.strip())) for field in fields) >= 2
 
 
 def _fitted(names: list[str], body: list[list[str]]) -> list[str]:

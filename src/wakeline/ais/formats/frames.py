@@ -1,37 +1,30 @@
-"""Parquet files, and Polars, pandas and GeoPandas frames."""
+"""Polars, pandas and GeoPandas frames."""
 
-import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from io import BytesIO
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from wakeline.ais import limits
-from wakeline.ais.files import File
 from wakeline.ais.table import Chunk, PendingChunk, Table, distinct_names
 from wakeline.errors import WakelineError
 
 _FIRST_ROWS = 20_000
 _ROWS = 250_000
-_DEGREES = {"CRS84", "4326", "4269", "4258", "4979"}  # datums within metres of WGS 84
 
 
 def lazy_table(name: str, frame: pl.LazyFrame) -> Table:
-    with _naming_damage(name):
-        schema = frame.collect_schema()
-    header = tuple(schema)
-    # GeoArrow marks its columns as extension types.
-    marked = [at for at, dtype in enumerate(schema.dtypes()) if isinstance(dtype, pl.BaseExtension)]
-    frame = frame.with_columns(pl.nth(at).ext.storage() for at in marked)
+    with naming_damage(name):
+        frame = flattened(frame)
+        header = tuple(frame.collect_schema())
     limits.check_columns(name, len(header))
 
     def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
         wanted = frame.select(pl.nth([header.index(column) for column in columns]))
-        with _naming_damage(name):
+        with naming_damage(name):
             first = wanted.head(_FIRST_ROWS).collect()
             yield partial(Chunk, first)
             if len(first) == _FIRST_ROWS:
@@ -41,15 +34,17 @@ def lazy_table(name: str, frame: pl.LazyFrame) -> Table:
     return Table(name, header, chunks)
 
 
-def parquet_table(file: File) -> Table:
-    if file.path is not None:
-        return _parquet_table(file.name, file.path.absolute())
-
-    # Parquet is read from its end, so a packed one is unpacked whole, and only while in use.
-    def unpacked() -> Table:
-        return _parquet_table(file.name, BytesIO(file.read()))
-
-    return Table(file.name, unpacked().header, lambda *wanted: unpacked().chunks(*wanted))
+def flattened(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """Without extension types, and with the fields of structs, points aside, as dotted columns."""
+    types = frame.collect_schema().dtypes()
+    if marked := [at for at, dtype in enumerate(types) if isinstance(dtype, pl.BaseExtension)]:
+        return flattened(frame.with_columns(pl.nth(at).ext.storage() for at in marked))
+    nested = [
+        name
+        for name, dtype in frame.collect_schema().items()
+        if isinstance(dtype, pl.Struct) and list(dtype.to_schema())[:2] != ["x", "y"]
+    ]
+    return flattened(frame.unnest(nested, separator=".")) if nested else frame
 
 
 def frame_table(frame: Any) -> Table:
@@ -59,6 +54,8 @@ def frame_table(frame: Any) -> Table:
         return lazy_table("The frame", frame.collect().lazy())  # a query need not repeat its order
     if getattr(frame, "crs", None) is not None:
         frame = frame.to_crs(4326)
+    if (active := getattr(frame, "active_geometry_name", None)) not in (None, "geometry"):
+        frame = frame.rename(columns={active: "geometry", "geometry": active})
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if levels or frame.index.dtype.kind == "M":
         named = levels or {"time"} & set(frame.columns)
@@ -90,32 +87,13 @@ def _from_pandas(column: Any) -> pl.Series:
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 
 
-def _parquet_table(name: str, source: Any) -> Table:
-    with _naming_damage(name):
-        geo = json.loads(pl.read_parquet_metadata(source).get("geo", "{}"))
-    frame = pl.scan_parquet(source, glob=False, hive_partitioning=False)
-    table = lazy_table(name, frame)
-    projected = {
-        column
-        for column, about in geo.get("columns", {}).items()
-        if isinstance(crs := about.get("crs"), dict)
-        and crs.get("type") != "GeographicCRS"
-        and str(crs.get("id", {}).get("code")) not in _DEGREES
-    }
-
-    def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
-        if projected.intersection(columns):
-            raise WakelineError(f"{name} is not in degrees; save it as WGS 84 (EPSG:4326).")
-        return table.chunks(columns, numeric)
-
-    return Table(name, table.header, chunks)
-
-
 @contextmanager
-def _naming_damage(name: str) -> Iterator[None]:
+def naming_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+    except WakelineError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:  # Arrow's have no narrower class
         cause = str(error).partition("\n")[0]
         raise WakelineError(
             f"{name} is cut off or damaged ({cause}); download or copy it again."

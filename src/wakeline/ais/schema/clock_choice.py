@@ -1,89 +1,163 @@
-"""Choosing a table's time column, and finding which way round its dates are written."""
+"""Which of a table's columns tells the time of its fixes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from wakeline.ais.schema.columns import is_about_something_else, is_usual, plain, words_in
+from wakeline.ais.schema.evidence import Fixes
+from wakeline.ais.schema.movement import clock_error
 from wakeline.ais.schema.numbers import as_text
-from wakeline.ais.schema.time_formats import FIRST, format_of, names_zone
+from wakeline.ais.schema.time_formats import (
+    FIRST,
+    ORDERS,
+    format_of,
+    lacks_time_of_day,
+    lacks_year,
+    names_zone,
+)
 from wakeline.ais.schema.times import Clock
+from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
 
 _LOCAL = re.compile(
     r"local|\b(?:[CEW]ES?T|[ECMP][SD]T|[BJKI]ST|AE[SD]T|SGT|HKT|LT)\b|(?:UTC|GMT) ?[+-]0?[1-9]",
     re.I,
 )
-_DAY_AND_MONTH = r"^\W*(\d\d?)[-/.](\d\d?)[-/.]\d\d"
+_STORAGE = re.compile(
+    r"creat|updat|insert|ingest|stor|load|import|export|process|modif|static|server|scrap|fetch"
+)
+_OF_THE_FIX = {"position", "pos", "fix", "gps"}
+_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_FIRST_EPOCH = 1e9  # 2001. An MMSI would be an earlier time
 _MIDNIGHTS_BY_CHANCE = 3
+_MOST_CLOCKS = 8
+# A clock agrees with the movement if its error is within this factor and margin of the best.
+_CLOCK_FACTOR, _CLOCK_MARGIN = 1.25, 0.02
+_SAME_TIME_SECONDS = 60
 
 
-def choose_clock(sample: pl.DataFrame, found: Mapping[str, list[str]], given: Clock) -> Clock:
-    """The readable time that leaves least to be assumed. `given` holds what the user said."""
-    times = found["time"]
-    pairs = [(date, time) for date in found.get("date", []) for time in times if date != time]
-    clocks = [replace(given, columns=columns) for columns in [*((t,) for t in times), *pairs]]
-    readable = {clock: share for clock in clocks if (share := _share_readable(clock, sample))}
-    if not readable:
-        example = as_text(sample[times[0]]).first(ignore_nulls=True)
-        raise WakelineError(
-            f"the times in '{times[0]}', such as '{example!s}', are not a date with a time "
-            "of day; give --time-format, or name another column with --column time=NAME."
-        )
-    best = min(
-        readable,
+def candidate_clocks(
+    sample: pl.DataFrame,
+    named: Sequence[str],
+    dates: Sequence[str],
+    spare: Sequence[str],
+    given: Clock,
+) -> list[Clock]:
+    """The ways to tell the time, with those first that leave least to be assumed.
+
+    `named` and `dates` are columns that are called a time or a date, `spare` those without a
+    role, and `given` holds what the user said.
+    """
+    unnamed = [name for name in spare if _holds_times(sample[name])]
+    pairs = [(date, time) for date in dates for time in named if date != time]
+    ways = [*((name,) for name in named), *pairs, *((name,) for name in unnamed)]
+    clocks = [c for way in ways if _is_readable(c := replace(given, columns=way), sample)]
+    parts = {plain(name): name for name in sample.columns}
+    if not clocks and all(part in parts for part in _DATE_PARTS[:5]):
+        return [replace(given, columns=tuple(parts[p] for p in _DATE_PARTS if p in parts))]
+    if not clocks and (written := [way for way in ways if sample[way[0]].count()]):
+        raise WakelineError(_unreadable(replace(given, columns=written[0]), sample))
+    # One that is empty so far may yet turn out the best.
+    clocks += [replace(given, columns=(name,)) for name in named if not sample[name].count()]
+    return sorted(
+        clocks,
         key=lambda clock: (
-            readable[clock] < max(readable.values()) / 2,
-            _is_local(clock, sample),
-            is_day_order_open(clock, sample),
+            is_local(clock, sample),
+            _is_storage_time(clock),
+            clock.columns[0] in unnamed,
+            any(FIRST in written_as for written_as in _formats(clock, sample)),
             not _is_zoned(clock, sample),
+            _OF_THE_FIX.isdisjoint(words_in(clock.columns[-1])),
         ),
-    )
-    if _is_local(best, sample) and given.zone is None:
+    )[:_MOST_CLOCKS]
+
+
+def best_clock(clocks: Sequence[Clock], fixes: Fixes, say: Callable[[str], None]) -> int:
+    """The likeliest by name among those that agree with the movement."""
+    names = [f"'{' and '.join(clock.columns)}'" for clock in clocks]
+    known = np.count_nonzero(~np.isnan(fixes.times), axis=1)
+    filled = np.flatnonzero(2 * known >= known.max()).tolist()
+    if len(filled) == 1:
+        if not _is_named_as_time(clocks[filled[0]]):
+            say(f"Took {names[filled[0]]} for the time; --column time=NAME overrides this.")
+        return filled[0]
+    errors = np.nan_to_num([clock_error(fixes, clock) for clock in filled])
+    agreeing = np.array(filled)[errors <= _CLOCK_FACTOR * errors.min() + _CLOCK_MARGIN].tolist()
+    best, apart = agreeing[0], np.abs(fixes.times - fixes.times[agreeing[0]]) > _SAME_TIME_SECONDS
+    others = [clock for clock in filled if 2 * np.count_nonzero(apart[clock]) > known[best]]
+    unnamed = [
+        names[clock]
+        for clock in agreeing
+        if clock in (best, *others) and not _is_storage_time(clocks[clock])
+    ]
+    if len(unnamed) > 1 and not any(map(_is_named_as_time, clocks)):
         raise WakelineError(
-            f"'{best.columns[-1]}' is a local time; name its zone, as in --time-zone Europe/Oslo."
+            f"{' and '.join(unnamed)} could each be the time of the fix; choose one with "
+            "--column time=NAME."
         )
+    if others or best != filled[0] or not _is_named_as_time(clocks[best]):
+        why = (
+            "agrees best with the movement"
+            if len(agreeing) < len(filled)
+            else "has the likeliest name"
+        )
+        say(f"Of several times, {names[best]} {why}; --column time=NAME picks another.")
     return best
 
 
-def is_day_order_open(clock: Clock, sample: pl.DataFrame) -> bool:
-    """Whether dates are written like 03/04/2024, with nothing known about their order."""
-    if clock.format is not None or clock.day_first is not None:
+def is_local(clock: Clock, sample: pl.DataFrame) -> bool:
+    """Whether its name says that it is not UTC, and nothing says what it is."""
+    named = _LOCAL.search(clock.columns[-1].replace("_", " "))
+    return bool(named) and clock.zone is None and not _carries_zone(clock, sample)
+
+
+def _is_storage_time(clock: Clock) -> bool:
+    return bool(_STORAGE.search(clock.columns[-1].lower()))
+
+
+def _is_named_as_time(clock: Clock) -> bool:
+    return len(clock.columns) > 1 or is_usual(clock.columns[0], "time")
+
+
+def are_dates(seconds: Floats) -> bool:
+    """Daily steps and nothing finer: dates, though stored as times."""
+    known = seconds[~np.isnan(seconds)]
+    return not (known % 86_400).any() and len(np.unique(known)) > _MIDNIGHTS_BY_CHANCE
+
+
+def _holds_times(column: pl.Series) -> bool:
+    if is_about_something_else(column.name):
         return False
-    return any(FIRST in written_as for written_as in _formats(clock, sample))
+    example = as_text(column).first(ignore_nulls=True)
+    if column.dtype == pl.Datetime or not isinstance(example, str):
+        return column.dtype == pl.Datetime
+    if re.fullmatch(r"\d{10,19}(?:\.\d+)?", example):
+        return float(example) >= _FIRST_EPOCH and not re.search("id|no|num", plain(column.name))
+    return not example.isdigit() and format_of(example.strip("' ")) is not None
 
 
-def day_order(clock: Clock, sample: pl.DataFrame) -> bool | None:
-    """True if days over twelve come first, False if second, None if there are none."""
-    dates = as_text(clock.column(sample)).str.extract_groups(_DAY_AND_MONTH).struct.unnest()
-    first, second = (part.cast(pl.Int8, strict=False) for part in dates.get_columns())
-    days = int((first.is_between(13, 31) & second.is_between(1, 12)).sum())
-    months = int((second.is_between(13, 31) & first.is_between(1, 12)).sum())
-    if min(days, months) > max(days, months) / 20:
-        raise WakelineError(
-            f"'{clock.columns[0]}' has some dates day first and some month first; "
-            "export it again with one format, or pick one with --time-format."
-        )
-    return days > months if days or months else None
+def _is_readable(clock: Clock, sample: pl.DataFrame) -> bool:
+    formats = _formats(clock, sample)
+    if clock.column(sample).dtype == pl.Date or (formats and all(map(lacks_time_of_day, formats))):
+        return False
+    readings = (replace(clock, order=order).seconds(sample) for order in ORDERS)
+    seconds = next((each for each in readings if np.isfinite(each).any()), None)
+    return seconds is not None and not are_dates(seconds)
 
 
-def _share_readable(clock: Clock, sample: pl.DataFrame) -> float:
-    known = np.empty(0)
-    for day_first in (True, False):
-        seconds = replace(clock, day_first=day_first).seconds(sample)
-        known = max(known, seconds[~np.isnan(seconds)], key=len)
-        if len(known) == len(sample):
-            break
-    dtype, formats = clock.column(sample).dtype, _formats(clock, sample)
-    if dtype == pl.Date or (formats and not any(re.search("%[HIsT+]", f) for f in formats)):
-        return 0
-    # Daily steps and nothing finer: a date, though stored as a time.
-    days = np.unique(known)
-    if len(days) > _MIDNIGHTS_BY_CHANCE and not (days % 86_400).any():
-        return 0
-    return len(known) / len(sample)
+def _unreadable(clock: Clock, sample: pl.DataFrame) -> str:
+    example = as_text(clock.column(sample)).first(ignore_nulls=True)
+    times = f"the times in '{clock.columns[0]}', such as '{example!s}',"
+    if clock.year is None and any(map(lacks_year, _formats(clock, sample))):
+        return f"{times} have no year; give it, as in --year 2024."
+    return (
+        f"{times} are not a date with a time of day; give --time-format, or name another column "
+        "with --column time=NAME."
+    )
 
 
 def _formats(clock: Clock, sample: pl.DataFrame) -> set[str]:
@@ -108,8 +182,3 @@ def _carries_zone(clock: Clock, sample: pl.DataFrame) -> bool:
 def _is_zoned(clock: Clock, sample: pl.DataFrame) -> bool:
     named = re.search("utc|gmt|^base.?date", clock.columns[-1], re.IGNORECASE)
     return bool(named) or _carries_zone(clock, sample)
-
-
-def _is_local(clock: Clock, sample: pl.DataFrame) -> bool:
-    named = _LOCAL.search(clock.columns[-1].replace("_", " "))
-    return bool(named) and not _carries_zone(clock, sample)

@@ -1,72 +1,34 @@
-"""Recognising columns by their usual names."""
+"""Recognising columns by their names, or by the words within them."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
+from wakeline.ais.schema import names
+from wakeline.ais.schema.names import DISTANCES, NAMES, PARTICULARS, VOYAGE_DATA
 from wakeline.errors import WakelineError
 
-# Names in lower case without punctuation, the most telling first.
-_NAMES = {
-    "id": "mmsi userid sourcemmsi ssvid vesselid shipid trackid trajectoryid trajid objectid "
-    "targetid boatid uid identifier id vessel ship boat track",
-    "time": "basedatetime datetime timestampexternal timestamp positiontime msgtime messagetime "
-    "time tstamp epoch unixtime unixtimestamp epochtime posixtime dtpos dt ts t toa rxuxtime "
-    "rxtime received receivedat receivetime recordedat observedat reportedat date",
-    "date": "date day",
-    "lon": "longitude lon long lng x",
-    "lat": "latitude lat y",
-    "geometry": "geometry geom wkt wkb thegeom point",
-    "sog": "sog speedoverground groundspeed speed spd velocity knots",
-    "cog": "cog courseoverground course",
-    "heading": "trueheading heading hdg",
-    "nav_status": "navstatus navigationalstatus navigationstatus navstat status",
-    "station": "typeofmobile nmeatype msgtype messagetype messagenr messageid msgid",
-    "name": "vesselname shipname name",
-    "imo": "imo",
-    "call_sign": "callsign",
-    "length": "length loa lengthoverall",
-    "type": "declaredtype vesseltype shiptype shipandcargotype typeofship typeofshipandcargo "
-    "typeandcargo type",
-}
-_PREFIX = "(?:ais|vessel|ship|position|pos|gps|report|reported|properties|utc|local|epoch|unix)"
-_DEGREES = "deg|degs|degrees?|dd|decimal|decimaldegrees|wgs84|true"
-_NUMBER = "no|nr|num|number|code|id"
-_CLOCK = "utc|gmt|z|local|iso|iso8601|epoch|unix|s|sec|secs|seconds|ms|millis|milliseconds|us|ns"
-
-SPEED_WORDS = {
-    "tenths": "(?:kn|knots?|kts?)?(?:x10|tenths?)(?:ofaknot|kn|knots?|kts?)?"
-    "|(?:01|110|deci)k[a-z]*",
-    "m/s": "ms|mps|ms1|mpers|msec|met(?:re|er)s?persec(?:ond)?",
-    "km/h": "kmh|kph|kmph|kmhr|kmperh(?:our)?",
-    "mph": "mph",
-    "knots": "kn|knots?|kts?",
-}
-_SUFFIXES = {
-    **dict.fromkeys(("lon", "lat", "cog", "heading"), _DEGREES),
-    **dict.fromkeys(("id", "imo", "nav_status"), _NUMBER),
-    **dict.fromkeys(("time", "date"), _CLOCK),
-    "sog": "|".join(SPEED_WORDS.values()),
-    "length": "m|metres|meters",
-    "type": f"{_NUMBER}|name|text|description",
-}
 _PATTERNS = {
     role: re.compile(
-        f"({_PREFIX})??({'|'.join(names.split())})((?:in)?(?:{_SUFFIXES.get(role, '')})){{0,2}}"
+        f"({names.PREFIXES})??({'|'.join(usual.split())})"
+        f"((?:in)?(?:{names.SUFFIXES.get(role, '')})){{0,2}}"
     )
-    for role, names in _NAMES.items()
+    for role, usual in NAMES.items()
 }
-_SYNONYMS = {
-    "mmsi": "id",
-    "timestamp": "time",
-    "longitude": "lon",
-    "latitude": "lat",
-    "speed": "sog",
-    "course": "cog",
-    "status": "nav_status",
-    "declared_type": "type",
-}
+_ABOUT_THE_SHIP = ("id", "type", "name", "length", "beam")  # a report has an id and a type too
+_VAGUE = ("category", "shipclass", "vesselgroup", "nav")
+_BARE = ("a", "b", "c", "d", "port", "star")
 _HEADER_WITHIN = 50  # rows
+
+
+class _Rank(NamedTuple):
+    """The lower, the surer."""
+
+    inferred: bool  # from words within the name
+    place: int  # among the role's usual names
+    prefixed: bool
+    length: int
 
 
 def plain(name: str) -> str:
@@ -74,26 +36,32 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
+def words_in(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def is_mmsi(name: str) -> bool:
     return "mmsi" in plain(name)
 
 
+def is_usual(name: str, role: str) -> bool:
+    """Whether the whole name is one of the role's."""
+    return role in (roles := _roles_of(name)) and not roles[role].inferred
+
+
+def is_about_something_else(name: str) -> bool:
+    return not set(words_in(name)).isdisjoint(names.ELSEWHERE.split())
+
+
 def speed_unit_in(name: str) -> str | None:
     """The unit that a speed column's name ends in."""
-    endings = (
-        (unit, re.search(f"(?:{words})$", plain(name))) for unit, words in SPEED_WORDS.items()
-    )
-    return next((unit for unit, found in endings if found), None)
+    endings = names.SPEED_WORDS.items()
+    return next((unit for unit, words in endings if re.search(f"(?:{words})$", plain(name))), None)
 
 
 def find_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[str]]:
     """For each role found, the columns that could fill it, best first. The user's choice wins."""
-    by_name = {plain(name): name for name in reversed(header)} | {name: name for name in header}
-    picked = {
-        role: column
-        for role, name in chosen.items()
-        if (column := by_name.get(name) or by_name.get(plain(name)))
-    }
+    picked = chosen_columns(header, chosen)
     ranked = sorted(
         (rank, place, role, name)
         for place, name in enumerate(header)
@@ -103,15 +71,42 @@ def find_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
     found: dict[str, list[str]] = {}
     for _, _, role, name in ranked:
         found.setdefault(role, []).append(name)
+    # A column called `A` or `port` is a distance only beside the others.
+    if not all(role in found for role in DISTANCES):
+        found = {role: among for role, among in found.items() if plain(among[0]) not in _BARE}
     return found | {role: [name] for role, name in picked.items()}
+
+
+def chosen_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
+    """Those of the user's choices that this header has, as it spells them."""
+    if not chosen:
+        return {}
+    by_name = {plain(name): name for name in reversed(header)} | {name: name for name in header}
+    return {
+        role: column
+        for role, name in chosen.items()
+        if (column := by_name.get(name) or by_name.get(plain(name)))
+    }
+
+
+def lists_particulars(found: Mapping[str, object]) -> bool:
+    """Whether these are the roles of a table about ships, without their positions."""
+    moving = found.keys() & {"lon", "lat", "geometry", "sog", "cog"}
+    return (
+        "id" in found and bool(found.keys() & {"type", *PARTICULARS, *VOYAGE_DATA}) and not moving
+    )
 
 
 def find_header(rows: Iterable[Sequence[str]], chosen: Mapping[str, str]) -> tuple[int, int]:
     """Which of the first rows names the most roles, and how many. Titles may stand above it."""
-    counts = [
-        len(find_columns(row, chosen)) for _, row in zip(range(_HEADER_WITHIN), rows, strict=False)
-    ]
-    return (counts.index(max(counts)), max(counts)) if counts else (0, 0)
+    best = 0, 0
+    for at, row in zip(range(_HEADER_WITHIN), rows, strict=False):
+        found = find_columns(row, chosen)
+        if (roles := len({columns[0] for columns in found.values()})) > best[1]:
+            best = at, roles
+            if {"id", "time", "lon", "lat"} <= found.keys() and roles >= 4:
+                break
+    return best
 
 
 def parse_choices(choices: Mapping[str, str] | Iterable[str] | None) -> dict[str, str]:
@@ -123,32 +118,57 @@ def parse_choices(choices: Mapping[str, str] | Iterable[str] | None) -> dict[str
         pairs = [text.partition("=") for text in texts]
     chosen = {}
     for given, _, name in pairs:
-        role = _SYNONYMS.get(given.strip().lower(), given.strip().lower())
-        if role not in _NAMES or not name:
+        role = names.SYNONYMS.get(given.strip().lower(), given.strip().lower())
+        if role not in NAMES or not name:
             raise WakelineError(
                 f"Write --column as ROLE=NAME, such as time=Received; '{given}' is not one of "
-                f"the roles {', '.join(_NAMES)}, or no name follows it."
+                f"the roles {', '.join(NAMES)}, or no name follows it."
             )
         chosen[role] = name.strip()
     return chosen
 
 
 @lru_cache(maxsize=4096)
-def _roles_of(name: str) -> dict[str, tuple[int, bool, int]]:
-    """The roles that a name could mean, each with a rank: the lower, the surer."""
+def _roles_of(name: str) -> dict[str, _Rank]:
+    """The roles that a name could mean."""
     if len(name) > 80 or not any(map(str.isalpha, name)):
         return {}
-    roles = {}
-    spellings = plain(name), plain(re.sub(r"[(\[].*", "", name))
-    for role, pattern in _PATTERNS.items():
-        if found := pattern.fullmatch(spellings[0]) or pattern.fullmatch(spellings[1]):
-            if found[1] in ("ais", "report", "position") and role == found[2] in (
-                "type",
-                "id",
-                "name",
-            ):
-                continue  # about the message, not the ship
-            roles[role] = _NAMES[role].split().index(found[2]), bool(found[1]), len(spellings[0])
+    roles = _usual(plain(name)) or _usual(plain(re.sub(r"[(\[].*", "", name)))
+    if not roles and not is_about_something_else(name):
+        roles = _by_words(name)
     if "name" in roles or "type" in roles:
         roles.pop("id", None)
+    if re.search(r"\b(?:ft|feet|cm|dm)\b", " ".join(words_in(name))):
+        return {}  # a size in a unit that is not converted
     return roles
+
+
+def _usual(spelling: str) -> dict[str, _Rank]:
+    roles = {}
+    for role, pattern in _PATTERNS.items():
+        if found := pattern.fullmatch(spelling):
+            if found[1] in ("ais", "report", "position") and role == found[2] in _ABOUT_THE_SHIP:
+                continue
+            place = NAMES[role].split().index(found[2])
+            roles[role] = _Rank(found[2] in _VAGUE, place, bool(found[1]), len(spelling))
+    return roles
+
+
+def _by_words(name: str) -> dict[str, _Rank]:
+    """By what is left without the words that add nothing, or else by one telling word."""
+    outer, _, inner = name.rpartition(".")
+    enclosing = names.ENCLOSING.split()
+    words = [*(word for word in words_in(outer) if word not in enclosing), *words_in(inner)]
+    own = [word for word in words if word not in names.OF_THE_SHIP.split()]
+    of_fix = _usual("".join(word for word in own if word not in names.OF_THE_FIX.split()))
+    roles = {role: rank for role, rank in of_fix.items() if role not in _ABOUT_THE_SHIP}
+    roles |= _usual("".join(own))
+    if outer and len(inner) > len("length"):  # too particular to mean anything else
+        roles = _usual(plain(inner)) | roles
+    if roles:  # nesting alone is no cause for doubt
+        return {
+            role: rank._replace(inferred=rank.inferred or not outer, prefixed=True)
+            for role, rank in roles.items()
+        }
+    telling = (role for role, signs in names.TELLING.items() if set(signs.split()) & set(words))
+    return {role: _Rank(True, 0 if role == "id" else 100, True, len(name)) for role in telling}

@@ -1,223 +1,138 @@
-"""Working out each table's layout from its header and its first rows."""
+"""Settling each table's clock and units by the evidence of all its rows.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import TypeVar
+Tables are read under a draft. If the evidence then gives another layout, they are read again.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-import polars as pl
 
-from wakeline.ais.options import Hints
-from wakeline.ais.schema.clock_choice import choose_clock, day_order, is_day_order_open
-from wakeline.ais.schema.columns import find_columns, is_mmsi, plain, speed_unit_in
-from wakeline.ais.schema.layout import PARTICULARS, Layout
-from wakeline.ais.schema.numbers import as_numbers, as_text
-from wakeline.ais.schema.providers import provider_of
-from wakeline.ais.schema.times import Clock
-from wakeline.ais.schema.units import AMPLE_LEGS, PER_KNOT, Legs
-from wakeline.ais.table import EmptyError, NotAisError, Table
-from wakeline.ais.tally import Tally, by_reason
+from wakeline.ais.fixes import Batch
+from wakeline.ais.options import Hints, Selection
+from wakeline.ais.schema.clock_choice import are_dates, best_clock
+from wakeline.ais.schema.date_order import DateOrder, share_order
+from wakeline.ais.schema.drafting import Draft
+from wakeline.ais.schema.evidence import Evidence, Fixes, Sample
+from wakeline.ais.schema.layout import Layout
+from wakeline.ais.schema.movement import Movement
+from wakeline.ais.schema.time_formats import format_of, lacks_time_of_day
+from wakeline.ais.schema.unit_choice import UnitChoice
+from wakeline.ais.table import Chunk, Table, naming
 from wakeline.errors import WakelineError
 
-Verdict = TypeVar("Verdict")
-
-_ENOUGH_ROWS = 500_000  # if these show no ship under way, units go unchecked
-_LAST_MESSAGE_TYPE = 27
+Say = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Survey:
-    """What one table shows by itself. None marks what it leaves open."""
+@dataclass
+class Member:
+    """One table, the layout that it is read by, and what reading it has shown."""
 
     table: Table
     layout: Layout
-    speed_unit: str | None
-    course_unit: str | None
+    evidence: Evidence = field(default_factory=Evidence)
+    sample: Sample = field(default_factory=Sample)
+    movement: Movement = field(default_factory=Movement)
+    at_midnight: bool = False  # every sampled time is
+
+    def learn(self, batch: Batch) -> None:
+        self.evidence.update(batch.evidence)
+        self.sample.add(batch.sampled)
 
 
-class Surveyor:
-    """Looks at tables one by one. What one leaves open, others with its header settle."""
+class Schema:
+    """Tables under one header. What one of them leaves open, the others settle."""
 
-    def __init__(self, hints: Hints, tally: Tally) -> None:
-        self._hints, self._tally = hints, tally
-        self._alike: defaultdict[tuple[str, ...], list[Survey]] = defaultdict(list)
-        self._spare_fixes: defaultdict[tuple[str, ...], list[pl.DataFrame]] = defaultdict(list)
-
-    def add(self, table: Table) -> None:
-        found = self._columns(table)
-        layout, fixes, legs = None, list[pl.DataFrame](), None
-        open_order = False
-        for frame in self._frames(table, found):
+    def __init__(self, table: Table, draft: Draft, hints: Hints) -> None:
+        self.notes, self.lack = draft.notes, draft.lack
+        self._hints = hints
+        # The first rows nearly always agree with the rest, which saves reading twice.
+        self._first = Member(table, draft.layout)
+        self.members, self._pooled = [self._first], Sample()
+        for _ in range(3):
+            layout = self._first.layout
             with naming(table):
-                layout = layout or self._draft(table, found, frame)
-                if open_order := open_order or is_day_order_open(layout.clock, frame):
-                    clock = replace(layout.clock, day_first=day_order(layout.clock, frame))
-                    layout, open_order = replace(layout, clock=clock), clock.day_first is None
-            looking = self._checks_units(layout) and sum(len(f) for f in fixes) < _ENOUGH_ROWS
-            if looking and (legs is None or len(legs) < AMPLE_LEGS):
-                fixes.append(_fixes(layout, frame))
-                legs = Legs.of(pl.concat(fixes))
-                looking = len(legs) < AMPLE_LEGS
-            if not (looking or open_order):
+                self._first.learn(layout.batch(Chunk(draft.sample), Selection(), Sample()))
+            self.conclude(self._first)
+            with suppress(WakelineError):
+                self.settle(lambda _: None)
+            self.forget()
+            if self._first.layout.time == layout.time:
                 break
-        assert layout is not None
-        units = (None, None) if legs is None else (legs.speed_unit(), legs.course_unit())
-        self._alike[table.header].append(Survey(table, layout, *units))
-        spare = self._spare_fixes[table.header]
-        if None in units and sum(map(len, spare)) < _ENOUGH_ROWS:
-            spare += fixes
+        self.members = []
 
-    def layouts(self) -> Iterator[tuple[Table, Layout]]:
-        used = {plain(name) for header in self._alike for name in header}
-        for role, name in self._hints.columns.items():
-            if self._alike and plain(name) not in used:
-                raise WakelineError(f"--column {role}={name} names no column of the input.")
-        for header, surveys in self._alike.items():
-            spare = pl.concat(self._spare_fixes[header] or [pl.DataFrame()])
-            pooled = Legs.of(spare) if len(spare) else None
-            day_first = _agreed([survey.layout.clock.day_first for survey in surveys])
-            speed_unit = _agreed([survey.speed_unit for survey in surveys])
-            course_unit = _agreed([survey.course_unit for survey in surveys])
-            if pooled is not None:
-                speed_unit = pooled.speed_unit() or speed_unit
-                course_unit = pooled.course_unit() or course_unit
-            for survey in surveys:
-                layout = survey.layout
-                if layout.clock.day_first is None:
-                    layout = replace(layout, clock=replace(layout.clock, day_first=day_first))
-                with naming(survey.table):
-                    layout = self._with_speed(
-                        layout, survey.speed_unit or speed_unit, spare, pooled
-                    )
-                yield survey.table, self._with_course(layout, survey.course_unit or course_unit)
+    def add(self, table: Table) -> Member:
+        self.members.append(Member(table, self._first.layout))
+        return self.members[-1]
 
-    def _columns(self, table: Table) -> dict[str, list[str]]:
-        found = find_columns(table.header, self._hints.columns)
-        named = "lon" in found and "lat" in found
-        if "geometry" in found and (not named or plain(found["lon"][0]) == "x"):
-            unused = ["lon", "lat"]
-        else:
-            unused = ["geometry"]
-        if not self._hints.particulars:
-            unused += PARTICULARS
-        found = {role: names for role, names in found.items() if role not in unused}
-        needed = ("id", "time", "geometry") if "geometry" in found else ("id", "time", "lon", "lat")
-        if missing := [role for role in needed if role not in found]:
-            words = {"id": "MMSI or other id", "lon": "longitude", "lat": "latitude"}
-            shown = ", ".join(name[:40] for name in table.header[:30])
-            raise (NotAisError if len(missing) > 2 else WakelineError)(
-                f"{table.name} has no {' or '.join(words.get(role, role) for role in missing)} "
-                f"column among {shown}; name it with --column {missing[0]}=NAME."
-            )
-        return found
+    def conclude(self, member: Member) -> None:
+        """Sum up a table that has been read to its end, and let go of its sample."""
+        if member.layout.has_positions and member.evidence.rows["all"]:
+            fixes, layout = member.sample.fixes(), member.layout
+            member.at_midnight = not np.nan_to_num(fixes.times[layout.clock] % 86_400).any()
+            if _has_units(layout):
+                member.movement = Movement.of(fixes, layout.clock)
+            self._pooled.add(fixes)
+        member.sample = Sample()
 
-    def _frames(self, table: Table, found: dict[str, list[str]]) -> Iterator[pl.DataFrame]:
-        """The chunks that hold times. There is at least one."""
-        roles = [role for role in found if role not in (*PARTICULARS, "station", "nav_status")]
-        wanted = list(dict.fromkeys(name for role in roles for name in found[role]))
-        rows, timed, skipped = 0, False, Counter[str]()
-        for load in table.chunks(wanted, ()):
-            chunk = load()
-            frame = chunk.frame.filter(pl.any_horizontal(pl.all().is_not_null()))
-            rows, skipped = rows + len(frame), skipped + chunk.skipped
-            if any(frame[name].count() for name in found["time"]):
-                timed = True
-                yield frame
-            elif not timed and rows + skipped.total() > _ENOUGH_ROWS:
-                break
-        if timed:
+    def forget(self) -> None:
+        self._pooled = Sample()
+        for member in self.members:
+            member.evidence, member.movement = Evidence(), Movement()
+
+    def settle(self, say: Say) -> None:
+        """Give each table the layout that the evidence calls for, or refuse it."""
+        read = [m for m in self.members if m.layout.has_positions and m.evidence.rows["all"]]
+        if not read:
             return
-        if rows:
-            raise WakelineError(
-                f"{table.name}: '{found['time'][0]}' is empty, and time stamps are needed; "
-                "name another column with --column time=NAME."
-            )
-        if skipped:
-            raise WakelineError(f"{table.name} has no readable row ({by_reason(skipped)}).")
-        raise EmptyError(f"{table.name} has a header but no rows.")
+        fixes, layout = self._pooled.fixes(), read[0].layout
+        with naming(read[0].table):
+            clock = best_clock(layout.clocks, fixes, say)
+        if clock != layout.clock:  # all other evidence went by the wrong one
+            for member in self.members:
+                member.layout = replace(member.layout, clock=clock)
+            return
+        if self._settle_date_order(read, fixes, say):
+            return
+        alone = len(read) == 1 or not _has_units(layout)
+        pooled = read[0].movement if alone else Movement.of(fixes, clock)
+        rows = sum((member.evidence.rows for member in read), Counter[str]())
+        for member in read:
+            shown = member.movement, member.evidence.rows, pooled, rows
+            with naming(member.table):
+                member.layout = UnitChoice(member.layout, self._hints, *shown, say).settled()
 
-    def _draft(self, table: Table, found: dict[str, list[str]], sample: pl.DataFrame) -> Layout:
-        hints, provider = self._hints, provider_of([plain(name) for name in table.header])
-        given = Clock((), hints.time_format, hints.time_zone, provider.day_first)
-        columns = {role: names[0] for role, names in found.items() if role not in ("time", "date")}
-        if "type" not in hints.columns and plain(columns.get("type", "")) == "type":
-            codes = as_numbers(sample[columns["type"]]).drop_nulls()
-            if len(codes) and codes.is_between(1, _LAST_MESSAGE_TYPE).all():
-                columns.setdefault("station", columns.pop("type"))
-        any_id = provider.any_id or not is_mmsi(columns["id"]) or "id" in hints.columns
-        layout = Layout(columns, choose_clock(sample, found, given), provider, any_id)
-        lon, _ = layout.place(sample)
-        # Far from the Pacific and the Americas, a longitude over 180 is only a mistake.
-        east_to_360 = ((lon > 100) & (lon <= 360) & (lon != 181)).mean() > 0.05 and not (
-            lon < 0
-        ).any()
-        return replace(layout, east_to_360=bool(east_to_360) and not provider.units_known)
-
-    def _checks_units(self, layout: Layout) -> bool:
-        return not layout.provider.units_known and bool({"sog", "cog"} & layout.columns.keys())
-
-    def _with_speed(
-        self, layout: Layout, implied: str | None, fixes: pl.DataFrame, legs: Legs | None
-    ) -> Layout:
-        if "sog" not in layout.columns or self._hints.speed_unit:
-            return replace(layout, speed_unit=self._hints.speed_unit or "knots")
-        name = layout.columns["sog"]
-        stated, remedy = speed_unit_in(name), f"give --speed-unit ({', '.join(PER_KNOT)})."
-        if stated and implied and not 0.8 < PER_KNOT[stated] / PER_KNOT[implied] < 1.25:
-            raise WakelineError(
-                f"'{name}' says {stated} but the positions imply {implied}; {remedy}"
-            )
-        if stated is None and implied is None and legs is not None:
-            speeds = fixes["sog"].filter(fixes["sog"].is_between(0.5, 1022))
-            if (~speeds.is_between(0, 102.4)).sum() > max(2, len(speeds) / 4):
-                raise WakelineError(f"the speeds in '{name}' are too high to be knots; {remedy}")
-            if len(legs.ratios) >= AMPLE_LEGS and not 0.6 < (ratio := np.median(legs.ratios)) < 1.6:
-                self._tally.note(
-                    f"'{name}' is read as knots, yet is {ratio:.2g} times the speed that the "
-                    f"positions imply; if it is in another unit, {remedy}"
+    def _settle_date_order(self, read: list[Member], fixes: Fixes, say: Say) -> bool:
+        """Whether any table's order has changed."""
+        layout, changed = read[0].layout, False
+        column, day_first = layout.clocks[layout.clock].columns[0], bool(layout.provider.day_first)
+        dated = [member for member in read if member.evidence.dates.rows]
+        orders = [
+            DateOrder(member.evidence.dates, member.table.name, day_first, self._hints.year)
+            for member in dated
+        ]
+        share_order(orders)
+        for member, order in zip(dated, orders, strict=True):
+            clocks = tuple(replace(clock, order=order.likeliest) for clock in member.layout.clocks)
+            changed |= clocks != member.layout.clocks
+            member.layout = replace(member.layout, clocks=clocks)
+        for member, order in zip(dated, orders, strict=True):
+            with naming(member.table):
+                order.check(column)
+            if order.reason:
+                say(f"The dates in '{column}' are read {order.likeliest}, {order.reason}.")
+        for member in read:
+            written_as = format_of(member.evidence.time_example or "") or "%H"
+            dates = lacks_time_of_day(written_as) or are_dates(fixes.times[layout.clock])
+            if member.at_midnight and dates:
+                raise WakelineError(
+                    f"{member.table.name}: '{column}' has dates without a time of day; name "
+                    "another column with --column time=NAME."
                 )
-        unit = stated or implied or "knots"
-        if unit != "knots":
-            reason = "its name says" if stated else "the positions show"
-            words = "tenths of a knot" if unit == "tenths" else unit
-            self._tally.note(f"Converted '{name}' to knots: {reason} that it is in {words}.")
-        return replace(layout, speed_unit=unit)
-
-    def _with_course(self, layout: Layout, unit: str | None) -> Layout:
-        if missing := [role.upper() for role in ("sog", "cog") if role not in layout.columns]:
-            self._tally.note(f"No {' or '.join(missing)} column: derived from the positions.")
-        if unit in (None, "degrees") or layout.provider.signed_bits:
-            return layout
-        self._tally.note(
-            f"Converted '{layout.columns['cog']}' to degrees: the positions imply {unit}."
-        )
-        # A heading cannot be checked against the positions, and may well share the odd unit.
-        unsure = "heading" if unit == "radians" else None
-        columns = {role: name for role, name in layout.columns.items() if role != unsure}
-        return replace(layout, columns=columns, course_unit=unit or "degrees")
+        return changed
 
 
-@contextmanager
-def naming(table: Table) -> Iterator[None]:
-    """Put the table's name before what is wrong with its content."""
-    try:
-        yield
-    except WakelineError as error:
-        raise WakelineError(f"{table.name}: {error}") from error
-
-
-def _agreed(verdicts: Sequence[Verdict | None]) -> Verdict | None:
-    distinct = set(verdicts) - {None}
-    return distinct.pop() if len(distinct) == 1 else None
-
-
-def _fixes(layout: Layout, frame: pl.DataFrame) -> pl.DataFrame:
-    # Either order of day and month serves for measuring short legs.
-    clock = replace(layout.clock, day_first=layout.clock.day_first is not False)
-    lon, lat = layout.place(frame)
-    ship = as_text(frame[layout.columns["id"]]).hash()
-    fixes = pl.DataFrame({"id": ship, "time": clock.seconds(frame), "lon": lon, "lat": lat})
-    fixes = fixes.with_columns(sog=layout.raw(frame, "sog"), cog=layout.raw(frame, "cog"))
-    return fixes.filter((np.abs(lat) <= 90) & (np.abs(lon) <= 180), pl.col("time").is_finite())
+def _has_units(layout: Layout) -> bool:
+    return not layout.provider.units_known and bool({"sog", "cog"} & layout.columns.keys())

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -9,88 +10,154 @@ from numpy.typing import NDArray
 
 from wakeline.ais.fixes import ABSENT, Batch
 from wakeline.ais.options import Selection
-from wakeline.ais.schema.numbers import as_numbers, as_text, point_coordinates
+from wakeline.ais.schema.evidence import Evidence, Fixes, Sample
+from wakeline.ais.schema.names import PARTICULARS, VOYAGE_DATA
+from wakeline.ais.schema.numbers import as_numbers, as_text, from_minutes, point_coordinates
 from wakeline.ais.schema.providers import Provider
 from wakeline.ais.schema.times import Clock
 from wakeline.ais.schema.units import COURSES, PER_KNOT
 from wakeline.ais.table import Chunk
 from wakeline.ais.tally import DropReason
 from wakeline.compiled import Floats
+from wakeline.errors import WakelineError
 
-PARTICULARS = ("name", "imo", "call_sign", "length")
-CLAIMS = ("id", "station", "nav_status", "type", *PARTICULARS)
+CLAIMS = ("id", "station", "nav_status", "type", *PARTICULARS, *VOYAGE_DATA)
 _NUMERIC = ("lon", "lat", "sog", "cog", "heading")
 
-_UNKNOWN_SOG = 102.3
+_UNKNOWN_SOG, _UNKNOWN_LON, _UNKNOWN_LAT = 102.3, 181, 91
+UNKNOWN_LONG_RANGE_SOG, _UNKNOWN_LONG_RANGE_COG = 63, 511
+_EXACT_IN_FLOAT32 = 2**24
 
 
 @dataclass(frozen=True)
 class Layout:
     columns: dict[str, str]  # role: name
-    clock: Clock
+    clocks: tuple[
+        Clock, ...
+    ]  # the candidates, likeliest first; a table of particulars may lack any
     provider: Provider
     any_id: bool  # ids may be any text, not only MMSIs
-    speed_unit: str = "knots"
-    course_unit: str = "degrees"
+    clock: int = 0
+    position_unit: str = "degrees"
     east_to_360: bool = False  # longitudes run from 0 to 360
+    speed_unit: str | None = "knots"  # None if the column says nothing, here and in the next
+    course_unit: str | None = "degrees"
 
     @property
+    def has_positions(self) -> bool:
+        return "lon" in self.columns or "geometry" in self.columns
+
+    @property
+    def time(self) -> Clock | None:
+        return self.clocks[self.clock] if self.clocks else None
+
+    @cached_property
     def wanted(self) -> list[str]:
-        return list(dict.fromkeys([*self.columns.values(), *self.clock.columns]))
+        times = (name for clock in self.clocks for name in clock.columns)
+        return list(dict.fromkeys([*self.columns.values(), *times]))
 
-    @property
+    @cached_property
     def numeric(self) -> set[str]:
         return {self.columns[role] for role in _NUMERIC if role in self.columns}
 
-    def raw(self, frame: pl.DataFrame, role: str) -> Floats:
+    def batch(self, chunk: Chunk, selection: Selection, sample: Sample) -> Batch:
+        frame, ordered = chunk.frame, list[pl.Series]()
+        timed = self.time
+        time = timed.seconds(frame, ordered) if timed else np.full(len(frame), np.nan)
+        (lon, lat), sog, cog = self._place(frame), self._raw(frame, "sog"), self._raw(frame, "cog")
+        sog = np.where(sog == _UNKNOWN_SOG, np.nan, sog)
+        claims, ships, keys = self._claims(frame)
+
+        evidence = Evidence.of(lon, lat, sog, cog)
+        for text in ordered:
+            evidence.dates.add(text)
+        if timed and len(time) and not time[0] % 86_400:
+            evidence.time_example = str(timed.column(frame).first(ignore_nulls=True))
+        rows, sampling_keys = sample.choose(ships, time, lon)
+        times = (
+            time[rows] if clock is timed else clock.seconds(frame[rows, list(clock.columns)])
+            for clock in self.clocks
+        )
+        sampled = ships[rows] >> np.uint64(12), lon[rows], lat[rows], sog[rows], cog[rows]
+        fixes = Fixes(np.array([sampling_keys, *sampled, *times], np.float64))
+
+        if self.east_to_360:
+            lon = np.where((lon > 180) & (lon <= 360) & (lat <= 90), (lon - 360).round(10), lon)
+        measures = {
+            "time": time,
+            "lon": lon,
+            "lat": lat,
+            "sog": self._knots(sog, cog),
+            "cog": self._course(cog),
+            # A heading cannot be checked against the positions, and may well share an odd unit.
+            "heading": _below(self._raw(frame, "heading"), 360 * (self.course_unit != "radians")),
+        }
+        reasons = self._drop_reasons(frame, time, lon, lat, selection)
+        return Batch(measures, reasons, claims, keys, chunk.skipped, chunk.notes, evidence, fixes)
+
+    def _claims(
+        self, frame: pl.DataFrame
+    ) -> tuple[pl.DataFrame, NDArray[np.uint64], NDArray[np.uint64]]:
+        """What the rows say of their ships, and hashes of the id and of all of it."""
+        roles = [role for role in CLAIMS if role in self.columns]
+        claims = pl.DataFrame([_hashable(frame[self.columns[role]]).alias(role) for role in roles])
+        if claims["id"].dtype == pl.Float32 and (claims["id"] > _EXACT_IN_FLOAT32).any():
+            raise WakelineError(
+                f"the ids in '{self.columns['id']}' were rounded to 32-bit floats, which merges "
+                "ships; export them again as integers."
+            )
+        # The same values mean something else under other columns or other rules for ids.
+        seed = zlib.crc32(repr((claims.schema, self.any_id, self.columns)).encode())
+        return claims, claims["id"].hash().to_numpy(), claims.hash_rows(seed).to_numpy()
+
+    def _raw(self, frame: pl.DataFrame, role: str) -> Floats:
         """A column's numbers as written. NaN where there is none."""
         if role not in self.columns:
             return np.full(len(frame), np.nan)
         return as_numbers(frame[self.columns[role]]).to_numpy()
 
-    def place(self, frame: pl.DataFrame) -> tuple[Floats, Floats]:
+    def _place(self, frame: pl.DataFrame) -> tuple[Floats, Floats]:
         if "geometry" in self.columns:
             lon, lat = point_coordinates(frame[self.columns["geometry"]])
         else:
-            lon, lat = self.raw(frame, "lon"), self.raw(frame, "lat")
-        if self.east_to_360:
-            lon = np.where((lon > 180) & (lon <= 360) & (lon != 181), (lon - 360).round(10), lon)
-        return lon, lat
+            lon, lat = self._raw(frame, "lon"), self._raw(frame, "lat")
+        if self.position_unit == "radians":
+            return np.degrees(lon).round(10), np.degrees(lat).round(10)
+        if "lon_side" not in self.columns and "lat_side" not in self.columns:
+            return lon, lat
+        # Beside a hemisphere, numbers too large for degrees are degrees and minutes.
+        in_minutes = (np.abs(lon) > 360) | (np.abs(lat) > _UNKNOWN_LAT)
+        lon, lat = (
+            np.where(in_minutes, np.sign(x) * from_minutes(np.abs(x)), x) for x in (lon, lat)
+        )
+        return self._sided(frame, "lon_side", "W", lon), self._sided(frame, "lat_side", "S", lat)
 
-    def batch(self, chunk: Chunk, selection: Selection) -> Batch:
-        frame = chunk.frame
-        time, (lon, lat) = self.clock.seconds(frame), self.place(frame)
-        measures = {
-            "time": time,
-            "lon": lon,
-            "lat": lat,
-            "sog": self._knots(frame),
-            "cog": self._course(frame),
-            "heading": _below(self.raw(frame, "heading"), 360),
-        }
-        roles = [role for role in CLAIMS if role in self.columns]
-        claims = pl.DataFrame([_hashable(frame[self.columns[role]]).alias(role) for role in roles])
-        # The same values mean something else under other columns or other rules for ids.
-        seed = zlib.crc32(repr((claims.schema, self.any_id, self.columns["id"])).encode())
-        reasons = self._drop_reasons(frame, time, lon, lat, selection)
-        return Batch(measures, reasons, claims, claims.hash_rows(seed).to_numpy(), chunk.skipped)
+    def _sided(self, frame: pl.DataFrame, role: str, negative: str, degrees: Floats) -> Floats:
+        if role not in self.columns:
+            return degrees
+        side = as_text(frame[self.columns[role]]).str.strip_chars().str.to_uppercase()
+        below = side.str.starts_with(negative).fill_null(False).to_numpy()
+        return np.where(below, -np.abs(degrees), degrees)
 
-    def _knots(self, frame: pl.DataFrame) -> Floats:
-        if "sog" not in self.columns:
-            return np.full(len(frame), ABSENT)
-        sog = self.raw(frame, "sog")
+    def _knots(self, sog: Floats, cog: Floats) -> Floats:
+        if "sog" not in self.columns or self.speed_unit is None:
+            return np.full(len(sog), ABSENT)
+        unknown = np.flatnonzero(sog == UNKNOWN_LONG_RANGE_SOG)
         if self.speed_unit == "tenths":
             sog = sog / 10
         elif self.speed_unit != "knots":
-            sog = np.where(sog == _UNKNOWN_SOG, np.nan, sog / PER_KNOT[self.speed_unit]).round(2)
+            sog = (sog / PER_KNOT[self.speed_unit]).round(2)
         elif self.provider.signed_bits and (sog < 0).any():
             sog = np.where((sog < 0) & (sog >= -51.2), (sog + 102.4).round(1), sog)
-        return _below(sog, _UNKNOWN_SOG - 0.05)
+        sog = _below(sog, _UNKNOWN_SOG - 0.05)
+        if self.course_unit == "degrees":
+            sog[unknown[cog[unknown] == _UNKNOWN_LONG_RANGE_COG]] = np.nan
+        return sog
 
-    def _course(self, frame: pl.DataFrame) -> Floats:
-        if "cog" not in self.columns:
-            return np.full(len(frame), ABSENT)
-        return _below(COURSES[self.course_unit](self.raw(frame, "cog")), 360)
+    def _course(self, cog: Floats) -> Floats:
+        if "cog" not in self.columns or self.course_unit is None:
+            return np.full(len(cog), ABSENT)
+        return _below(COURSES[self.course_unit](cog), 360)
 
     def _drop_reasons(
         self, frame: pl.DataFrame, time: Floats, lon: Floats, lat: Floats, selection: Selection
@@ -110,13 +177,15 @@ class Layout:
                 text = as_text(frame[name][placeless]).fill_null("")
                 written |= text.str.contains(r"\d").to_numpy()
             written |= np.isinf(lon[placeless]) | np.isfinite(lat[placeless])
-            written &= (lon[placeless] != 181) & (lat[placeless] != 91)
+            written &= (lon[placeless] != _UNKNOWN_LON) & (lat[placeless] != _UNKNOWN_LAT)
             reasons[placeless] = np.where(written, DropReason.BAD_POSITION, DropReason.NO_POSITION)
         timeless = np.flatnonzero(np.isnan(time))
         if len(timeless):
             cells = (as_text(column).str.strip_chars().fill_null("") for column in frame[timeless])
             blank = np.all([(cell == "").to_numpy() for cell in cells], axis=0)
             reasons[timeless] = np.where(blank, DropReason.BLANK, DropReason.BAD_TIME)
+        if not self.has_positions:
+            reasons[reasons != DropReason.BLANK] = DropReason.STATIC_REPORT
         return reasons
 
 

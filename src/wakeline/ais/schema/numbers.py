@@ -1,16 +1,20 @@
 """Numbers and points as people and spreadsheets write them."""
 
+from typing import TypeVar
+
 import numpy as np
 import polars as pl
 
 from wakeline.compiled import Floats
+
+Angles = TypeVar("Angles", pl.Expr, Floats)
 
 # Degrees, perhaps with minutes and seconds, a hemisphere before or after, or a unit.
 _SPELLED = (
     r"^(?<before>[NSEW+-])?\s*(?<whole>\d+\.?\d*|\.\d+)\s*(?:[°º\x{FFFD}:\s]\s*"
     r"(?:(?<minutes>[0-5]?\d(?:\.\d+)?)\s*(?:['\x{2032}:\s]\s*"
     r"(?:(?<seconds>[0-5]?\d(?:\.\d+)?)\s*(?:\x22|''|\x{2033})?)?)?)?)?"
-    r"\s*(?<after>[NSEW]|KN|KTS?|KNOTS|DEG|M)?$"
+    r"\s*(?<after>[NSEW]|KN|KTS?|KNOTS|DEG|M|METRES|METERS)?$"
 )
 _WKB_POINT = b"\x01\x01\x00\x00\x00"
 
@@ -34,6 +38,11 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
         return pl.repeat(None, len(column), dtype=pl.String, eager=True).alias(column.name)
     return column.cast(pl.String)
+
+
+def from_minutes(written: Angles) -> Angles:
+    """Degrees from NMEA's way of writing them, as degrees times 100 plus minutes."""
+    return written // 100 + written % 100 / 60
 
 
 def point_coordinates(geometry: pl.Series) -> tuple[Floats, Floats]:
@@ -67,6 +76,16 @@ def _spelled_numbers(text: pl.Series) -> pl.Series:
         pl.col(part).cast(pl.Float64) for part in ("whole", "minutes", "seconds")
     )
     degrees = whole + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600
+    # Beside a hemisphere, 4304.75 is 43°04.75', and 430445 is 43°04'45".
+    digits = pl.col("whole").str.extract(r"^(\d*)").str.len_bytes()
+    sided = pl.any_horizontal(pl.col("before", "after").is_in(list("NSEW"))) & minutes.is_null()
+    degrees = (
+        pl.when(sided & (digits >= 6))
+        .then(whole // 10_000 + from_minutes(whole % 10_000) / 60)
+        .when(sided & ((digits >= 4) | (whole > 360)))
+        .then(from_minutes(whole))
+        .otherwise(degrees)
+    )
     negative = pl.any_horizontal(pl.col("before", "after").is_in(["-", "S", "W"]))
     parts = text.str.extract_groups(_SPELLED).struct.unnest()
     spelled = parts.select(pl.when(negative).then(-degrees).otherwise(degrees)).to_series()

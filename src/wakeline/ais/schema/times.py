@@ -6,7 +6,14 @@ import numpy as np
 import polars as pl
 
 from wakeline.ais.schema.numbers import as_numbers, as_text
-from wakeline.ais.schema.time_formats import FIRST, format_of, names_zone
+from wakeline.ais.schema.time_formats import (
+    DAY_FIRST,
+    FIRST,
+    ORDERS,
+    format_of,
+    lacks_year,
+    names_zone,
+)
 from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
 
@@ -19,35 +26,37 @@ _NUMBER = r"^\d+(?:[.,]\d+)?$|^\d[.,]\d{7,}[eE]\+?\d+$"
 _GROUPED = r"^\d{1,3}(?:[,. '\u00a0\u202f]\d{3}){3,}$"
 
 
-class AmbiguousDateError(WakelineError):
-    def __init__(self, example: str) -> None:
-        written_as = format_of(example) or ""
-        super().__init__(
-            f"the date in '{example}' could be day first or month first; say which with "
-            f"--time-format '{written_as.format('%d', '%m')}' or "
-            f"--time-format '{written_as.format('%m', '%d')}'."
-        )
-
-
 @dataclass(frozen=True)
 class Clock:
-    """Which columns hold the time (one, or a date and a time of day) and how to read them."""
+    """Which columns hold the time and how to read them.
+
+    They are one; or a date and a time of day; or year, month, day, hour, minute and second.
+    """
 
     columns: tuple[str, ...]
     format: str | None = None  # otherwise each time's own shape says
     zone: str | None = None  # of times that name none; otherwise UTC
-    day_first: bool | None = None
+    order: str = DAY_FIRST  # of dates like 03/04/2024
+    year: int | None = None  # of dates without one
 
     def column(self, frame: pl.DataFrame) -> pl.Series:
         if len(self.columns) == 1:
             return frame[self.columns[0]]
+        if len(self.columns) > 2:
+            fields = [as_numbers(frame[name]).cast(pl.Int32, strict=False) for name in self.columns]
+            written_as = "{}-{}-{} {}:{}:{}"[: 3 * len(fields) - 1]
+            padded = (field.cast(pl.String).str.zfill(2) for field in fields)
+            return pl.select(pl.format(written_as, *padded)).to_series()
         date, clock = (as_text(frame[name]).str.strip_chars() for name in self.columns)
         # Spreadsheets pad a date with midnight, and a time of day with their own first day.
         date = date.str.replace(r"[ T]00:00:00(\.0+)?$", "")
         return date + " " + clock.str.replace(r"^(1899|1900|1904)-\d\d-\d\d[ T]", "")
 
-    def seconds(self, frame: pl.DataFrame) -> Floats:
-        """NaN where a time is missing or unreadable."""
+    def seconds(self, frame: pl.DataFrame, ordered: list[pl.Series] | None = None) -> Floats:
+        """NaN where a time is missing or unreadable.
+
+        Any text that was read by `order` is added to `ordered`.
+        """
         column = self.column(frame)
         if column.dtype in (pl.Datetime, pl.Date):
             return self._of_datetimes(column)
@@ -57,12 +66,13 @@ class Clock:
             return self._of_numbers(column.cast(pl.Float64).to_numpy())
         text = as_text(column)
         # Nearly always every time is written like the first.
-        seconds = self._of_shape(text, text.first(ignore_nulls=True))
+        ordered = [] if ordered is None else ordered
+        seconds = self._of_shape(text, text.first(ignore_nulls=True), ordered)
         if len(rest := np.flatnonzero(np.isnan(seconds))):
-            seconds[rest] = self._of_any_shape(text[rest])
+            seconds[rest] = self._of_any_shape(text[rest], [] if ordered else ordered)
         return seconds
 
-    def _of_any_shape(self, text: pl.Series) -> Floats:
+    def _of_any_shape(self, text: pl.Series, ordered: list[pl.Series]) -> Floats:
         text = text.str.strip_chars().str.strip_chars_start("'")
         text = text.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace_all(r"\s", " ")
         text = text.zip_with(~text.str.contains(_GROUPED), text.str.replace_all(r"\D", ""))
@@ -72,10 +82,10 @@ class Clock:
         seconds = np.full(len(text), np.nan)
         for index, example in shapes.select("index", "text").iter_rows():
             if format_of(example) or example[0].isdigit():
-                seconds[index] = self._of_shape(text[index], example)
+                seconds[index] = self._of_shape(text[index], example, ordered)
         return seconds
 
-    def _of_shape(self, text: pl.Series, example: object) -> Floats:
+    def _of_shape(self, text: pl.Series, example: object, ordered: list[pl.Series]) -> Floats:
         """The times that are written like the example."""
         if not isinstance(example, str):
             return np.full(len(text), np.nan)
@@ -83,20 +93,17 @@ class Clock:
         if written_as is None:
             numbers = as_numbers(text.set(~text.str.contains(_NUMBER).fill_null(False), None))
             return self._of_numbers(numbers.to_numpy())
-        day_first = self.day_first
-        if day_first is None and f"{FIRST}." in written_as:
-            day_first = True  # nobody writes month.day.year
-        day, month = written_as.format("%d", "%m"), written_as.format("%m", "%d")
-        if day_first is not None or day == month:
-            return self._of_format(text, day if day_first else month)
-        by_day, by_month = self._of_format(text, day), self._of_format(text, month)
-        if (differ := np.abs(by_day - by_month) > 0).any():
-            raise AmbiguousDateError(text[int(differ.argmax())])
-        return np.fmin(by_day, by_month)
+        if FIRST in written_as:
+            ordered.append(text)
+        return self._of_format(text, written_as.format(*ORDERS[self.order]))
 
     def _of_format(self, text: pl.Series, written_as: str) -> Floats:
         if written_as == "%s":
             return as_numbers(text).to_numpy(writable=True)
+        if lacks_year(written_as):
+            if self.year is None:
+                return np.full(len(text), np.nan)
+            text, written_as = f"{self.year} " + text, f"%Y {written_as}"
         # Python's %f follows a dot and counts from the left; Polars' %f counts nanoseconds.
         written_as = written_as.replace(".%f", "%.f")
         try:

@@ -19,13 +19,12 @@ from wakeline.ais.formats.json.keys import (
     subject,
     subjects,
 )
-from wakeline.ais.tally import MALFORMED
+from wakeline.ais.tally import ERROR_ANSWER, MALFORMED
 
 Record = dict[str, Any]
 
 # Python writes NaN and Infinity, which are not JSON.
 DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
-ERROR_ANSWER = "error answer"
 
 _LONGEST_INHERITED = 200  # characters; a licence's text need not be copied to every row
 

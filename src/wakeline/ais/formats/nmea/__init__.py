@@ -12,8 +12,7 @@ from wakeline.ais.formats.nmea.assembly import Assembler, Messages
 from wakeline.ais.formats.nmea.reports import MEASURES, PARTICULARS, decode, sort_messages
 from wakeline.ais.formats.nmea.survey import Habits, survey
 from wakeline.ais.table import Chunk, PendingChunk, Table
-
-NO_TIME = "no time"
+from wakeline.ais.tally import NO_TIME
 
 _HEADER = ("nmea_type", "mmsi", "time", *MEASURES, *PARTICULARS)
 _FEWEST_BYTES, _MOST_BYTES = 2**18, 2**22  # read at a time, whatever the size of the blocks

@@ -60,11 +60,11 @@ class Stamps:
         from wakeline.ais.schema.times import Clock
 
         seconds = self.seconds[rows]
-        for day_first in (True, False):
+        for order in ("day first", "month first"):
             dated = np.flatnonzero(np.isnan(seconds) & self.known[rows])
             if self.text is not None and len(dated):
                 dates = self.text.gather(rows[dated]).to_frame("time")
-                seconds[dated] = Clock(("time",), day_first=day_first).seconds(dates)
+                seconds[dated] = Clock(("time",), order=order).seconds(dates)
         return seconds
 
 
