@@ -2,12 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
+from wakeline.ais.interning import Numbers
 from wakeline.ais.schema.evidence import Evidence, Fixes
+from wakeline.ais.table import Repeated
 from wakeline.compiled import Floats
 
 # `time` is epoch seconds. NaN, or -1 for the status, means that the file says "unknown".
@@ -24,9 +26,28 @@ class Batch:
 
     measures: dict[str, Floats]
     reasons: NDArray[np.int8]  # by each row's time and place alone
-    claims: pl.DataFrame  # `id`, and whichever of the status and the particulars the input has
-    claim_keys: NDArray[np.uint64]  # equal for rows that claim the same
+    claims: Repeated  # `id`, and whichever of the status and the particulars the input has
+    claim_keys: NDArray[np.uint64]  # a hash of each distinct one
     skipped: Counter[str]  # lines that never became rows, by reason
     notes: tuple[str, ...]
     evidence: Evidence
     sampled: Fixes
+
+
+class Senders(NamedTuple):
+    """What claims mean, with an entry for each."""
+
+    vessel: Numbers  # -1 for none
+    reason: Numbers  # why its rows are dropped, if they are
+    nav_status: Numbers
+    long_range: Numbers  # 1 for message 27
+    voyage: Numbers  # which of the vessel's draughts and destinations it states; 0 for none
+
+
+@dataclass(frozen=True)
+class Positions:
+    """A batch once its senders are known."""
+
+    measures: dict[str, Floats]
+    sender: Numbers  # for each row, its entry among the senders, or -1 if it is dropped
+    senders: Senders

@@ -33,7 +33,7 @@ def resolve_particulars(claims: pl.DataFrame, vessels: int) -> pl.DataFrame:
         votes = values.drop_nulls(name).group_by("vessel", name).agg(pl.col("rows").sum())
         winners = votes.sort("rows", name, descending=[True, False]).unique("vessel", keep="first")
         resolved = resolved.join(winners.drop("rows"), "vessel", "left", maintain_order="left")
-    return resolved.drop("vessel").collect()
+    return resolved.drop("vessel").collect(engine="in-memory")  # streaming costs more to set up
 
 
 def resolve_voyages(claims: pl.DataFrame) -> pl.DataFrame:

@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from wakeline.ais.fixes import Batch
+from wakeline.ais.fixes import Batch, Positions
 from wakeline.ais.inputs import Entry, Inputs
 from wakeline.ais.options import Selection
 from wakeline.ais.own_output import Copy, steps_from_source
@@ -23,8 +21,6 @@ from wakeline.ais.tally import MALFORMED, RAGGED, REASONS, UNREADABLE, DropReaso
 from wakeline.errors import WakelineError
 from wakeline.threads import map_on_threads
 
-Columns = dict[str, NDArray[Any]]
-
 progress = logging.getLogger("wakeline.progress")
 
 _REMEDIES = {
@@ -32,6 +28,7 @@ _REMEDIES = {
     RAGGED: "each row must have as many fields as the header",
     MALFORMED: "each line must hold one report",
 }
+_WORTH_COPYING = 0.1  # the share of a batch that must be dropped for the rest to be copied out
 _STATIC_REPORTS = {"vessel": pl.Int32, "time": pl.Float64, "voyage": pl.Int32}
 
 
@@ -67,8 +64,7 @@ class Reader:
         """`vessel`, `time` and `voyage` of rows that gave a draught or destination, but no fix."""
         return pl.concat(self._static_reports)
 
-    def positions(self) -> Iterator[Columns]:
-        """Some rows at a time: the columns of a fix, and `vessel`, which is -1 if dropped."""
+    def positions(self) -> Iterator[Positions]:
         for schema in self._inputs.schemas.values():
             schema.forget()
         steps = {id(e): steps_from_source(e.member.table.header) for e in self._inputs.entries}
@@ -110,14 +106,14 @@ class Reader:
             tally.note(note)
         return True
 
-    def _positions(self, entries: Sequence[Entry], copies: Iterable[Copy]) -> Iterator[Columns]:
+    def _positions(self, entries: Sequence[Entry], copies: Iterable[Copy]) -> Iterator[Positions]:
         earlier, counts = sum(count.read for count in self._counts), list(map(_Count, entries))
         self._counts += counts
         jobs = (
             (count, load)
             for count in counts
             for member in [count.entry.member]
-            for load in member.table.chunks(member.layout.wanted, member.layout.numeric)
+            for load in member.layout.chunks(member.table)
         )
         for _, batches in groupby(map_on_threads(self._convert, jobs), lambda done: id(done[0])):
             for count, batch in batches:
@@ -133,33 +129,38 @@ class Reader:
         with naming(member.table):
             return count, member.layout.batch(chunk, self._selection, member.sample)
 
-    def _enter(self, count: _Count, batch: Batch, copies: Iterable[Copy]) -> Columns:
+    def _enter(self, count: _Count, batch: Batch, copies: Iterable[Copy]) -> Positions:
         member, time = count.entry.member, batch.measures["time"]
         member.learn(batch)
         self._notes |= dict.fromkeys(batch.notes)
-        rows = self.register.enter(batch, member.layout)
+        senders, sender = self.register.enter(batch, member.layout), batch.claims.of_row
         for copy in copies:
-            copy.meet(self.register, rows.vessel, time)
+            copy.meet(self.register, senders.vessel[sender], time)
         count.read += len(time) + batch.skipped.total()
         count.dropped += batch.skipped
-        if len(lost := np.flatnonzero(rows.reason)):
-            reasons = rows.reason[lost]
-            numbers = np.bincount(reasons, minlength=len(DropReason)).tolist()
-            count.read -= numbers[DropReason.BLANK]
-            count.dropped += Counter({words: numbers[code] for code, words in REASONS.items()})
-            if numbers[DropReason.BAD_ID] and not count.bad_id:
-                count.bad_id = str(
-                    batch.claims["id"][lost[reasons == DropReason.BAD_ID]].max() or ""
-                )
-            static = np.isin(reasons, (DropReason.STATIC_REPORT, DropReason.NO_POSITION))
-            if len(at := lost[static & (rows.voyage[lost] > 0)]):
-                reports = [rows.vessel[at], time[at], rows.voyage[at]]
-                self._static_reports.append(pl.DataFrame(reports, _STATIC_REPORTS, orient="col"))
-            rows.vessel[lost] = -1
-        if rows.long_range.any():
+        if senders.long_range.any():
             sog = batch.measures["sog"]
-            sog[(sog == UNKNOWN_LONG_RANGE_SOG) & (rows.long_range > 0)] = np.nan
-        return {**batch.measures, **rows._asdict()}
+            sog[(sog == UNKNOWN_LONG_RANGE_SOG) & (senders.long_range[sender] > 0)] = np.nan
+        if not (senders.reason.any() or batch.reasons.any()):
+            return Positions(batch.measures, sender, senders)
+
+        reasons = np.maximum(senders.reason.astype(np.int8).take(sender), batch.reasons)
+        lost = np.flatnonzero(reasons)
+        numbers = np.bincount(reasons[lost], minlength=len(DropReason)).tolist()
+        count.read -= numbers[DropReason.BLANK]
+        count.dropped += Counter({words: numbers[code] for code, words in REASONS.items()})
+        if numbers[DropReason.BAD_ID] and not count.bad_id:
+            bad_ids = batch.claims.distinct["id"].filter(senders.reason == DropReason.BAD_ID)
+            count.bad_id = str(bad_ids.max() or "")
+        static = np.isin(reasons[lost], (DropReason.STATIC_REPORT, DropReason.NO_POSITION))
+        if len(at := lost[static & (senders.voyage[sender[lost]] > 0)]):
+            reports = [senders.vessel[sender[at]], time[at], senders.voyage[sender[at]]]
+            self._static_reports.append(pl.DataFrame(reports, _STATIC_REPORTS, orient="col"))
+        if len(lost) < _WORTH_COPYING * len(time):
+            sender[lost] = -1
+            return Positions(batch.measures, sender, senders)
+        kept = np.flatnonzero(reasons == DropReason.KEPT)
+        return Positions({k: v[kept] for k, v in batch.measures.items()}, sender[kept], senders)
 
 
 def _check_readable(count: _Count) -> None:

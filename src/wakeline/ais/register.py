@@ -6,13 +6,13 @@ once and found again by its hash.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from wakeline.ais.fixes import Batch
+from wakeline.ais.fixes import Batch, Senders
 from wakeline.ais.identities import (
     canonical_id,
     is_long_range,
@@ -22,54 +22,36 @@ from wakeline.ais.identities import (
     station_drop_reason,
     status_code,
 )
+from wakeline.ais.interning import Interner
 from wakeline.ais.particulars import not_understood, resolve_particulars, resolve_voyages
 from wakeline.ais.schema.layout import CLAIMS, Layout
-from wakeline.ais.schema.names import VOYAGE_DATA
 from wakeline.ais.ship_types import is_mark
 from wakeline.ais.tally import DropReason
-from wakeline.compiled import Ints, Mask, kernel
+from wakeline.compiled import Ints, Mask
 from wakeline.errors import WakelineError
 
-Numbers = NDArray[np.int32]
-Keys = NDArray[np.uint64]
-
-
 _MOST_VOYAGES = 2**16 - 1  # of one vessel
-
-
-class Entered(NamedTuple):
-    """What each row's claim means."""
-
-    vessel: Numbers  # -1 for none
-    reason: Numbers
-    nav_status: Numbers
-    long_range: Numbers  # 1 for message 27
-    voyage: Numbers  # which of the vessel's draughts and destinations it states; 0 for none
 
 
 class Register:
     def __init__(self, wanted: frozenset[str] | None) -> None:
         self._wanted = wanted
         self._number_of: dict[str, int] = {}
-        self._voyages: defaultdict[int, dict[tuple[str, ...], int]] = defaultdict(dict)
+        self._voyages: defaultdict[int, dict[tuple[str | None, ...], int]] = defaultdict(dict)
         self._heard: set[int] = set()  # not only listed in a table of particulars
         self.odd_numbers: set[str] = set()
-        self._claims: list[pl.DataFrame] = []
+        self._claims: list[tuple[str | None, ...]] = []  # the `CLAIMS`, then their source
         self._sources: dict[str, Layout] = {}  # what each claim's `source` stands for
-        self._meaning = np.empty((len(Entered._fields), 0), np.int32)
-        self._slots, self._keys = np.empty(0, np.int32), np.empty(0, np.uint64)
-        self._rows = np.empty(0, np.int64)
+        self._meaning = np.empty((len(Senders._fields), 0), np.int32)
+        self._interner, self._rows = Interner(), np.empty(0, np.int64)
 
-    def enter(self, batch: Batch, layout: Layout) -> Entered:
-        known, rows = self._meaning.shape[1], len(batch.reasons)
-        self._reserve(known, known + rows)
-        claims, firsts = np.empty(rows, np.int32), np.empty(rows, np.int64)
-        keys = batch.claim_keys.copy()  # Polars' arrays are read-only, which compiles separately
-        new = _intern(keys, self._slots, self._keys, self._rows, known, claims, firsts)
-        if new:
-            self._parse(batch.claims[firsts[:new]], layout)
-        vessel, reason, *others = self._meaning.take(claims, axis=1)
-        return Entered(vessel, np.maximum(reason, batch.reasons), *others)
+    def enter(self, batch: Batch, layout: Layout) -> Senders:
+        """What each of the batch's distinct claims means."""
+        claims, new = self._interner.number(batch.claim_keys)
+        if len(new):
+            self._parse(batch.claims.distinct, new, layout)
+        np.add.at(self._rows, claims, np.bincount(batch.claims.of_row, minlength=len(claims)))
+        return Senders(*self._meaning.take(claims, axis=1))
 
     def number_of(self, text: str | None) -> int | None:
         """The vessel with this id; -1 if it was not asked for, and None if it is unknown."""
@@ -91,18 +73,18 @@ class Register:
         numbers = ids.cast(pl.Int64, strict=False)
         if numbers.cast(pl.String).equals(ids):
             ids = numbers
-        return resolve_particulars(self._all_claims(), len(ids)).insert_column(0, ids)
+        return resolve_particulars(self._all_claims, len(ids)).insert_column(0, ids)
 
     def heard(self) -> Mask:
         return np.isin(np.arange(len(self._number_of)), list(self._heard))
 
     def voyages(self) -> pl.DataFrame:
         """`vessel`, `voyage`, and the `draught` and `destination` that the number stands for."""
-        return resolve_voyages(self._all_claims())
+        return resolve_voyages(self._all_claims)
 
     def review(self) -> Iterator[str]:
         """Notes on what was not understood. Rounded ids are an error."""
-        for (source,), claims in self._all_claims().group_by("source", maintain_order=True):
+        for (source,), claims in self._all_claims.group_by("source", maintain_order=True):
             columns = self._sources[source].columns
             if example := rounded_id(claims["id"].unique().drop_nulls().to_list()):
                 raise WakelineError(
@@ -116,42 +98,36 @@ class Register:
                 f"{min(self.odd_numbers)}: {len(self.odd_numbers):,}."
             )
 
+    @cached_property
     def _all_claims(self) -> pl.DataFrame:
-        empty = pl.DataFrame(schema=dict.fromkeys((*CLAIMS, "source"), pl.String))
-        claims, meaning = pl.concat([empty, *self._claims]), Entered(*self._meaning)
-        rows = self._rows[: len(claims)]
+        claims = pl.DataFrame(
+            self._claims, dict.fromkeys((*CLAIMS, "source"), pl.String), orient="row"
+        )
+        meaning, rows = Senders(*self._meaning[:, : len(claims)]), self._rows[: len(claims)]
         return claims.with_columns(vessel=meaning.vessel, voyage=meaning.voyage, rows=rows)
 
-    def _reserve(self, known: int, needed: int) -> None:
-        if needed <= len(self._keys):
-            return
-        keys, rows, size = self._keys[:known], self._rows[:known], 1 << needed.bit_length()
-        self._slots, self._keys = np.zeros(2 * size, np.int32), np.empty(size, np.uint64)
-        self._rows = np.zeros(size, np.int64)
-        unused = np.empty(known, np.int32), np.empty(known, np.int64)
-        _intern(keys, self._slots, self._keys, self._rows, 0, *unused)
-        self._rows[:known] = rows
-
-    def _parse(self, claims: pl.DataFrame, layout: Layout) -> None:
+    def _parse(self, claims: pl.DataFrame, new: Ints, layout: Layout) -> None:
         self._sources[source := repr(layout.columns)] = layout
-        unknown = pl.repeat(None, len(claims), dtype=pl.String, eager=True)
-        texts = {role: claims.get_column(role, default=unknown).cast(pl.String) for role in CLAIMS}
-        self._claims.append(pl.DataFrame({**texts, "source": unknown.fill_null(source)}))
-        meanings = []
-        roles = "id", "station", "type", "nav_status", *VOYAGE_DATA
-        for text, station, kind, status, *stated in zip(
-            *(texts[r].to_list() for r in roles), strict=True
-        ):
+        # Row by row, as a gather would queue behind the threads that parse.
+        texts = dict(
+            zip(claims.columns, zip(*map(claims.row, new.tolist()), strict=True), strict=True)
+        )
+        known, meanings = len(self._claims), []
+        self._claims += zip(*(texts.get(role, repeat(None)) for role in CLAIMS), repeat(source))
+        for text, station, status, kind, *_, draught, destination, _ in self._claims[known:]:
             vessel, reason = self._identify(text, station, kind, layout)
             voyage = 0
-            if any(stated):
-                known = self._voyages[vessel]
-                voyage = known.setdefault((source, *stated), len(known) + 1)
+            if draught or destination:
+                stated = self._voyages[vessel]
+                voyage = stated.setdefault((source, draught, destination), len(stated) + 1)
             voyage *= voyage <= _MOST_VOYAGES
             meanings.append((vessel, reason, status_code(status), is_long_range(station), voyage))
         if layout.has_positions:
             self._heard.update(meaning[0] for meaning in meanings)
-        self._meaning = np.hstack([self._meaning, np.array(meanings, np.int32).T])
+        if (needed := len(self._claims)) > len(self._rows):
+            self._meaning = np.pad(self._meaning, ((0, 0), (0, needed)))
+            self._rows = np.pad(self._rows, (0, needed))
+        self._meaning[:, known:needed] = np.transpose(meanings)
 
     def _identify(
         self, text: str | None, station: str | None, kind: str | None, layout: Layout
@@ -172,22 +148,3 @@ class Register:
         if odd and layout.has_positions:
             self.odd_numbers.add(identity)
         return self._number_of.setdefault(identity, len(self._number_of)), reason
-
-
-@kernel
-def _intern(
-    keys: Keys, slots: Numbers, seen: Keys, rows: Ints, known: int, claims: Numbers, firsts: Ints
-) -> int:
-    """Number the keys in an open-addressed table. Returns how many were new, listed in `firsts`."""
-    mask, new = len(slots) - 1, 0
-    for i in range(len(keys)):
-        slot = int(np.int64(keys[i] >> np.uint64(16))) & mask
-        while slots[slot] and seen[slots[slot] - 1] != keys[i]:
-            slot = (slot + 1) & mask
-        if not slots[slot]:
-            seen[known + new], firsts[new] = keys[i], i
-            new += 1
-            slots[slot] = known + new
-        claims[i] = slots[slot] - 1
-        rows[claims[i]] += 1
-    return new

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Self
 
 import polars as pl
 
+from wakeline.ais.interning import Interner, Numbers
 from wakeline.errors import WakelineError
 
 
@@ -23,10 +25,24 @@ class UnrelatedError(NotAisError):
 
 
 @dataclass(frozen=True)
+class Repeated:
+    """Columns whose values repeat together, with each combination held once."""
+
+    distinct: pl.DataFrame
+    of_row: Numbers
+
+    @classmethod
+    def among(cls, frame: pl.DataFrame) -> Self:
+        numbers, firsts = Interner().number(frame.hash_rows().to_numpy())
+        return cls(frame[firsts], numbers)
+
+
+@dataclass(frozen=True)
 class Chunk:
     frame: pl.DataFrame
     skipped: Counter[str] = field(default_factory=Counter)  # lines that gave no row, by reason
     notes: tuple[str, ...] = ()  # what the user should know about how the input was read
+    repeated: Repeated | None = None
 
 
 # Calling one does the parsing, which may happen on another thread.
@@ -38,12 +54,16 @@ class Table:
     """Rows under a header, which can be gone through many times.
 
     `chunks(columns, numeric)` delivers the named columns, the first chunk being small. Those in
-    `numeric` are expected to hold numbers, but any column may arrive as text.
+    `numeric` are expected to hold numbers, but any column may arrive as text. A format may also
+    offer `compact_chunks(columns, numeric, repeated)`, which delivers more columns as `Repeated`.
     """
 
     name: str
     header: tuple[str, ...]
     chunks: Callable[[Sequence[str], Collection[str]], Iterator[PendingChunk]]
+    compact_chunks: (
+        Callable[[Sequence[str], Collection[str], Sequence[str]], Iterator[PendingChunk]] | None
+    ) = None
 
 
 def distinct_names(names: Sequence[object]) -> tuple[str, ...]:

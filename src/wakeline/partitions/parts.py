@@ -51,8 +51,8 @@ def partition(
     for _ in range(_MOST_PASSES):
         reader = Reader(inputs, selection)
         writer = RunWriter(scratch, reader.register.order)
-        for columns in reader.positions():
-            writer.add(columns)
+        for positions in reader.positions():
+            writer.add(positions)
         if reader.finish(tally):
             break
     else:

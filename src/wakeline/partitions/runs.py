@@ -1,6 +1,6 @@
 """Sorting positions by vessel in runs, which go to disk when they outgrow memory."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.ais.fixes import MEASURES
+from wakeline.ais.fixes import MEASURES, Positions, Senders
+from wakeline.ais.interning import Numbers
 from wakeline.compiled import Floats, Ints, kernel
 from wakeline.errors import WakelineError
 from wakeline.partitions.scratch import Scratch
@@ -24,8 +25,6 @@ ROW = np.dtype(
     align=True,
 )
 Rows = NDArray[np.void]
-Columns = Mapping[str, NDArray[Any]]
-_FIELDS = (*MEASURES, "vessel", "voyage", "nav_status", "long_range")
 
 RUN_ROWS = 10_000_000  # 560 MB
 
@@ -65,17 +64,15 @@ class RunWriter:
     def __init__(self, scratch: Scratch, vessel_order: Callable[[], Ints]) -> None:
         self._scratch, self._vessel_order = scratch, vessel_order
         self._runs: list[Run] = []
-        self._batches: list[Columns] = []
+        self._batches: list[tuple[Positions, Ints]] = []  # with the rows kept of each sender
         self._held = 0
 
-    def add(self, columns: Columns) -> None:
-        """Rows whose `vessel` is negative are left out."""
-        if len(kept := np.flatnonzero(columns["vessel"] >= 0)) < 0.9 * len(columns["vessel"]):
-            columns = {name: column[kept] for name, column in columns.items()}
-        if self._held and self._held + len(kept) > RUN_ROWS:
+    def add(self, positions: Positions) -> None:
+        sizes = np.bincount(positions.sender + 1, minlength=len(positions.senders.vessel) + 1)[1:]
+        if self._held and self._held + sizes.sum() > RUN_ROWS:
             self._seal(spill=True)
-        self._batches.append(columns)
-        self._held += len(kept)
+        self._batches.append((positions, sizes))
+        self._held += int(sizes.sum())
 
     def finish(self, *, spill: bool) -> list[Run]:
         """All the runs. Either there is one, in memory, or all are on disk."""
@@ -88,15 +85,16 @@ class RunWriter:
         shares = [self._batches[at : at + each] for at in range(0, len(self._batches), each)]
         counts = np.zeros((len(shares), len(vessels) + 1), np.int64)
         for count, batches in zip(counts, shares, strict=True):
-            for batch in batches:
-                np.add.at(count, batch["vessel"], 1)
+            for batch, rows_of_sender in batches:
+                np.add.at(count, batch.senders.vessel, rows_of_sender)
         sizes, rows = counts.sum(axis=0)[vessels], np.empty(self._held, ROW)
         starts = np.cumsum(counts, axis=0) - counts
         starts[:, vessels] += np.cumsum(sizes) - sizes
 
         def fill(share: int) -> None:
-            for batch in shares[share]:
-                _scatter(starts[share], rows, *(_read_only(batch[name]) for name in _FIELDS))
+            for batch, _ in shares[share]:
+                measures = (_read_only(batch.measures[name]) for name in MEASURES)
+                _scatter(starts[share], rows, batch.sender, batch.senders, *measures)
 
         list(map_on_threads(fill, range(len(shares))))
         self._batches, self._held = [], 0
@@ -127,22 +125,22 @@ def _read_only(column: NDArray[Any]) -> NDArray[Any]:
 def _scatter(
     starts: Ints,
     rows: Rows,
+    sender: Numbers,
+    senders: Senders,
     time: Floats,
     lon: Floats,
     lat: Floats,
     sog: Floats,
     cog: Floats,
     heading: Floats,
-    vessel: NDArray[np.int32],
-    voyage: NDArray[np.int32],
-    nav_status: NDArray[np.int32],
-    long_range: NDArray[np.int32],
 ) -> None:
-    for i in range(len(vessel)):
-        if vessel[i] >= 0:
-            row = rows[starts[vessel[i]]]
-            starts[vessel[i]] += 1
-            row["time"], row["lon"], row["lat"] = time[i], lon[i], lat[i]
-            row["sog"], row["cog"], row["heading"] = sog[i], cog[i], heading[i]
-            row["vessel"], row["nav_status"] = vessel[i], nav_status[i]
-            row["voyage"], row["long_range"] = voyage[i], long_range[i]
+    vessel, _, nav_status, long_range, voyage = senders
+    for i, s in enumerate(sender):
+        if s < 0:
+            continue
+        row = rows[starts[vessel[s]]]
+        starts[vessel[s]] += 1
+        row["time"], row["lon"], row["lat"] = time[i], lon[i], lat[i]
+        row["sog"], row["cog"], row["heading"] = sog[i], cog[i], heading[i]
+        row["vessel"], row["nav_status"] = vessel[s], nav_status[s]
+        row["voyage"], row["long_range"] = voyage[s], long_range[s]

@@ -90,7 +90,7 @@ def _located(table: Table, geo: dict[str, Any]) -> Table:
         return (partial(load, pending, transformer) for pending in stored)
 
     header = tuple(swap.get(column, column) for column in table.header)
-    return replace(table, header=header, chunks=chunks)
+    return Table(table.name, header, chunks)
 
 
 def _to_wgs84(name: str, crs: object) -> Any:

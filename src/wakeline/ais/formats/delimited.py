@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from wakeline.ais import limits
@@ -13,7 +14,7 @@ from wakeline.ais.files import File
 from wakeline.ais.formats.lines import regular_lines, split_line
 from wakeline.ais.schema.columns import find_header
 from wakeline.ais.schema.providers import OLD_DANISH_HEADER, OLD_DANISH_ROW
-from wakeline.ais.table import Chunk, NotAisError, PendingChunk, Table, distinct_names
+from wakeline.ais.table import Chunk, NotAisError, PendingChunk, Repeated, Table, distinct_names
 from wakeline.ais.tally import RAGGED
 from wakeline.errors import WakelineError
 
@@ -27,35 +28,41 @@ class _Dialect:
     separator: str
     decimal_comma: bool
 
-    def parse(self, block: bytes, columns: Sequence[str], numeric: Collection[str]) -> Chunk:
+    def parse(
+        self,
+        block: bytes,
+        columns: Sequence[str],
+        numeric: Collection[str],
+        repeated: Sequence[str],
+    ) -> Chunk:
         lines = regular_lines(block, self.separator, len(self.header))
-        skipped = +Counter({RAGGED: lines.ragged})
-        if not lines.text:
-            return Chunk(pl.DataFrame(schema=dict.fromkeys(columns, pl.String)), skipped)
-
-        def read(numeric: Collection[str]) -> pl.DataFrame:
-            # A space in front keeps Polars from taking the text for a compressed stream.
-            text = lines.text if lines.text[0] not in b"\x1fx(" else b" " + lines.text
-            return (
-                pl.scan_csv(
-                    text,
-                    has_header=False,
-                    schema={
-                        name: pl.Float64 if name in numeric else pl.String for name in self.header
-                    },
-                    separator=self.separator,
-                    quote_char='"' if lines.quoted else None,
-                    decimal_comma=self.decimal_comma,
-                )
-                .select(pl.nth([self.header.index(name) for name in columns]))
-                .collect()
-            )
-
+        read = partial(self._read, quoted=lines.quoted)
         try:
-            return Chunk(read(numeric), skipped)
+            frame = read(lines.text, columns, numeric)
         except pl.exceptions.ComputeError:
             # Some number is oddly written. Only this block pays for reading them as text.
-            return Chunk(read(()), skipped)
+            frame = read(lines.text, columns, ())
+        chunk = Chunk(frame, +Counter({RAGGED: lines.ragged}))
+        if not repeated:
+            return chunk
+        text, numbers = lines.distinct(np.array([name in repeated for name in self.header]))
+        return replace(chunk, repeated=Repeated(read(text, repeated, ()), numbers))
+
+    def _read(
+        self, text: bytes, columns: Sequence[str], numeric: Collection[str], *, quoted: bool
+    ) -> pl.DataFrame:
+        if not text:
+            return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
+        rows = pl.scan_csv(
+            # A space in front keeps Polars from taking the text for a compressed stream.
+            text if text[0] not in b"\x1fx(" else b" " + text,
+            has_header=False,
+            schema={name: pl.Float64 if name in numeric else pl.String for name in self.header},
+            separator=self.separator,
+            quote_char='"' if quoted else None,
+            decimal_comma=self.decimal_comma,
+        )
+        return rows.select(pl.nth([self.header.index(name) for name in columns])).collect()
 
 
 def delimited_table(file: File, head: bytes, chosen: Mapping[str, str], fewest_roles: int) -> Table:
@@ -87,10 +94,13 @@ def delimited_table(file: File, head: bytes, chosen: Mapping[str, str], fewest_r
     dialect = _Dialect(distinct_names(_fitted(names, body)), separator, comma)
     skip = sum(len(line) + 1 for line in raw[: at + 1])
 
-    def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
-        return (partial(dialect.parse, block, columns, numeric) for block in file.blocks(skip))
+    def chunks(
+        columns: Sequence[str], numeric: Collection[str], repeated: Sequence[str] = ()
+    ) -> Iterator[PendingChunk]:
+        parse = partial(dialect.parse, columns=columns, numeric=numeric, repeated=repeated)
+        return (partial(parse, block) for block in file.blocks(skip))
 
-    return Table(file.name, dialect.header, chunks)
+    return Table(file.name, dialect.header, chunks, chunks)
 
 
 def _is_data(fields: list[str]) -> bool:

@@ -3,46 +3,86 @@
 import csv
 import io
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import Ints, kernel
+from wakeline.ais.interning import Interner, Keys, Numbers
+from wakeline.compiled import Ints, Mask, kernel
 
 Words = NDArray[np.uint64]
 
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 _ONE = np.uint64(1)
 _MOST_LINES_IN_A_CELL = 20
+_CACHED_BYTES = 2**18
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class _Marks(NamedTuple):
+    """A bit for each byte of a block, so that 64 can be counted at once."""
+
+    separators: Words
+    newlines: Words
+    quotes: Words
+
+    @classmethod
+    def of(cls, text: bytes, separator: str) -> Self:
+        data = np.frombuffer(text, np.uint8)
+        marks = np.zeros((3, (len(data) + 63) // 64), "<u8")
+        sought = (ord(separator), _NEWLINE, _QUOTE)[: 2 + (b'"' in text)]
+        for at in range(0, len(data), _CACHED_BYTES):
+            for bits, byte in zip(marks.view(np.uint8), sought, strict=False):
+                packed = np.packbits(data[at : at + _CACHED_BYTES] == byte, bitorder="little")
+                bits[at // 8 : at // 8 + len(packed)] = packed
+        return cls(*marks)
 
 
 @dataclass(frozen=True)
-class Lines:
+class RegularLines:
     text: bytes  # every line has the right number of fields, properly quoted
-    quoted: bool
+    marks: _Marks
     ragged: int  # lines left out
 
+    @property
+    def quoted(self) -> bool:
+        return bool(self.marks.quotes.any())
 
-def regular_lines(block: bytes, separator: str, width: int) -> Lines:
+    def distinct(self, fields: Mask) -> tuple[bytes, Numbers]:
+        """The first line with each combination of these fields, and every line's among them.
+
+        Most of a line is a ship's particulars, said over and over. This spares parsing them.
+        """
+        lines = int(np.bitwise_count(self.marks.newlines).sum())
+        keys, starts = np.empty(lines, np.uint64), np.empty(lines + 1, np.int64)
+        padded = self.text.ljust(8)
+        octets = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
+        edges = np.diff(fields, prepend=False, append=False)
+        _hash_fields(octets, *self.marks, fields, edges[1:], keys, starts)
+        numbers, firsts = Interner().number(keys)
+        chosen = np.empty((starts[firsts + 1] - starts[firsts]).sum(), np.uint8)
+        _copy_lines(np.frombuffer(self.text, np.uint8), starts, firsts, chosen)
+        return chosen.tobytes(), numbers
+
+
+def regular_lines(block: bytes, separator: str, width: int) -> RegularLines:
     if not block.endswith(b"\n"):
         block += b"\n"
-    data = np.frombuffer(block, np.uint8)
-    separators, newlines = _bits(data == ord(separator)), _bits(data == _NEWLINE)
-    quoted = b'"' in block
-    quotes = _bits(data == _QUOTE) if quoted else np.zeros_like(newlines)
+    marks = _Marks.of(block, separator)
     # Odd stretches are parted by good lines, which have at least `width` bytes.
     spans = np.empty((len(block) // width + 1, 2), np.int64)
-    count = _odd_spans(data, separators, newlines, quotes, ord(separator), width, spans)
-    ragged = 0
-    if count:
-        pieces: list[bytes | memoryview] = []
-        done, view = 0, memoryview(block)
-        for start, end in spans[:count].tolist():
-            mended, lost = _mend(block[start:end].decode(errors="replace"), separator, width)
-            pieces += view[done:start], mended.encode()
-            done, ragged = end, ragged + lost
-        block = b"".join([*pieces, view[done:]])
-    return Lines(block, quoted, ragged)
+    count = _odd_spans(np.frombuffer(block, np.uint8), *marks, ord(separator), width, spans)
+    if not count:
+        return RegularLines(block, marks, 0)
+    pieces: list[bytes | memoryview] = []
+    done, ragged, view = 0, 0, memoryview(block)
+    for start, end in spans[:count].tolist():
+        mended, lost = _mend(block[start:end].decode(errors="replace"), separator, width)
+        pieces += view[done:start], mended.encode()
+        done, ragged = end, ragged + lost
+    block = b"".join([*pieces, view[done:]])
+    return RegularLines(block, _Marks.of(block, separator), ragged)
 
 
 def split_line(line: str, separator: str, *, strict: bool = False) -> list[str]:
@@ -85,12 +125,6 @@ def _next_row(lines: list[str], separator: str, width: int) -> tuple[list[str], 
         if len(fields) == width:
             return fields, 1
     return [], 1
-
-
-def _bits(marked: NDArray[np.bool_]) -> Words:
-    """A bit for each byte of the block, so that 64 can be counted at once."""
-    packed = np.packbits(marked, bitorder="little")
-    return np.append(packed, np.zeros(-len(packed) % 8, np.uint8)).view("<u8")
 
 
 @kernel
@@ -150,3 +184,56 @@ def _odd_spans(
         fields += _ones(marks)
         quoted = quoted or quoting != 0
     return count
+
+
+@kernel
+def _hash_fields(
+    octets: Words,
+    separators: Words,
+    newlines: Words,
+    quotes: Words,
+    chosen: Mask,
+    edge: Mask,
+    keys: Keys,
+    starts: Ints,
+) -> None:
+    """Hash each line's `chosen` fields, a run at a time. `edge` marks where a run starts or ends.
+
+    `octets` are the eight bytes from each offset on.
+    """
+    line = field = start = starts[0] = 0
+    key = inside = np.uint64(0)
+    for w in range(len(newlines)):
+        ends = separators[w] | newlines[w]
+        if inside or quotes[w]:
+            quoted = quotes[w]
+            for shift in (1, 2, 4, 8, 16, 32):  # the parity of the quotes so far
+                quoted ^= quoted << np.uint64(shift)
+            quoted ^= np.uint64(0) - inside
+            ends, inside = ends & ~quoted, quoted >> np.uint64(63)
+        while ends:
+            end = 64 * w + _ones(ends ^ (ends - _ONE))  # just past the field's separator
+            ends &= ends - _ONE
+            if edge[field]:
+                for at in range(start, end if chosen[field] else start, 8):
+                    # The last bytes of a run are read backwards from its end.
+                    size = min(end - at, 8)
+                    early = min(8 - size, at)
+                    octet = octets[at - early] << np.uint64(64 - 8 * (early + size))
+                    key = (key ^ (octet >> np.uint64(64 - 8 * size))) * _MIXER
+                    key ^= key >> np.uint64(29)
+                start = end
+            field += 1
+            if field == len(chosen):
+                keys[line], starts[line + 1] = key * _MIXER, end
+                line, field, start, key = line + 1, 0, end, np.uint64(0)
+
+
+@kernel
+def _copy_lines(data: NDArray[np.uint8], starts: Ints, lines: Ints, out: NDArray[np.uint8]) -> None:
+    filled = 0
+    for line in lines:
+        source, target = data[starts[line] : starts[line + 1]], out[filled:]
+        for i in range(len(source)):
+            target[i] = source[i]
+        filled += len(source)

@@ -1,8 +1,8 @@
 """Turning a table's rows into positions, once its columns and units are known."""
 
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from wakeline.ais.schema.numbers import as_numbers, as_text, from_minutes, point
 from wakeline.ais.schema.providers import Provider
 from wakeline.ais.schema.times import Clock
 from wakeline.ais.schema.units import COURSES, PER_KNOT
-from wakeline.ais.table import Chunk
+from wakeline.ais.table import Chunk, PendingChunk, Repeated, Table
 from wakeline.ais.tally import DropReason
 from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
@@ -51,14 +51,15 @@ class Layout:
     def time(self) -> Clock | None:
         return self.clocks[self.clock] if self.clocks else None
 
-    @cached_property
-    def wanted(self) -> list[str]:
-        times = (name for clock in self.clocks for name in clock.columns)
-        return list(dict.fromkeys([*self.columns.values(), *times]))
-
-    @cached_property
-    def numeric(self) -> set[str]:
-        return {self.columns[role] for role in _NUMERIC if role in self.columns}
+    def chunks(self, table: Table) -> Iterator[PendingChunk]:
+        """With the columns that this layout needs."""
+        claims = [name for role, name in self.columns.items() if role in CLAIMS]
+        others = [name for role, name in self.columns.items() if role not in CLAIMS]
+        others += [name for clock in self.clocks for name in clock.columns]
+        numeric = {self.columns[role] for role in _NUMERIC if role in self.columns}
+        if table.compact_chunks and others:
+            return table.compact_chunks([*dict.fromkeys(others)], numeric, [*dict.fromkeys(claims)])
+        return table.chunks([*dict.fromkeys(others + claims)], numeric)
 
     def batch(self, chunk: Chunk, selection: Selection, sample: Sample) -> Batch:
         frame, ordered = chunk.frame, list[pl.Series]()
@@ -66,7 +67,11 @@ class Layout:
         time = timed.seconds(frame, ordered) if timed else np.full(len(frame), np.nan)
         (lon, lat), sog, cog = self._place(frame), self._raw(frame, "sog"), self._raw(frame, "cog")
         sog = np.where(sog == _UNKNOWN_SOG, np.nan, sog)
-        claims, ships, keys = self._claims(frame)
+        claims = self._claims(chunk)
+        ships = claims.distinct["id"].hash().to_numpy().take(claims.of_row)
+        # The same values mean something else under other columns or other rules for ids.
+        seed = zlib.crc32(repr((claims.distinct.schema, self.any_id, self.columns)).encode())
+        keys = claims.distinct.hash_rows(seed).to_numpy()
 
         evidence = Evidence.of(lon, lat, sog, cog)
         for text in ordered:
@@ -92,23 +97,23 @@ class Layout:
             # A heading cannot be checked against the positions, and may well share an odd unit.
             "heading": _below(self._raw(frame, "heading"), 360 * (self.course_unit != "radians")),
         }
-        reasons = self._drop_reasons(frame, time, lon, lat, selection)
+        reasons = self._drop_reasons(frame, claims, time, lon, lat, selection)
         return Batch(measures, reasons, claims, keys, chunk.skipped, chunk.notes, evidence, fixes)
 
-    def _claims(
-        self, frame: pl.DataFrame
-    ) -> tuple[pl.DataFrame, NDArray[np.uint64], NDArray[np.uint64]]:
-        """What the rows say of their ships, and hashes of the id and of all of it."""
+    def _claims(self, chunk: Chunk) -> Repeated:
+        """What the rows say of their ships, by role."""
+        source = chunk.repeated.distinct if chunk.repeated else chunk.frame
         roles = [role for role in CLAIMS if role in self.columns]
-        claims = pl.DataFrame([_hashable(frame[self.columns[role]]).alias(role) for role in roles])
+        claims = pl.DataFrame([_hashable(source[self.columns[role]]).alias(role) for role in roles])
         if claims["id"].dtype == pl.Float32 and (claims["id"] > _EXACT_IN_FLOAT32).any():
             raise WakelineError(
                 f"the ids in '{self.columns['id']}' were rounded to 32-bit floats, which merges "
                 "ships; export them again as integers."
             )
-        # The same values mean something else under other columns or other rules for ids.
-        seed = zlib.crc32(repr((claims.schema, self.any_id, self.columns)).encode())
-        return claims, claims["id"].hash().to_numpy(), claims.hash_rows(seed).to_numpy()
+        if chunk.repeated:
+            return Repeated(claims, chunk.repeated.of_row)
+        found = Repeated.among(claims)
+        return Repeated(found.distinct.cast(pl.String), found.of_row)
 
     def _raw(self, frame: pl.DataFrame, role: str) -> Floats:
         """A column's numbers as written. NaN where there is none."""
@@ -160,7 +165,13 @@ class Layout:
         return _below(COURSES[self.course_unit](cog), 360)
 
     def _drop_reasons(
-        self, frame: pl.DataFrame, time: Floats, lon: Floats, lat: Floats, selection: Selection
+        self,
+        frame: pl.DataFrame,
+        claims: Repeated,
+        time: Floats,
+        lon: Floats,
+        lat: Floats,
+        selection: Selection,
     ) -> NDArray[np.int8]:
         reasons = np.zeros(len(frame), np.int8)
         if selection.area is not None:
@@ -181,7 +192,8 @@ class Layout:
             reasons[placeless] = np.where(written, DropReason.BAD_POSITION, DropReason.NO_POSITION)
         timeless = np.flatnonzero(np.isnan(time))
         if len(timeless):
-            cells = (as_text(column).str.strip_chars().fill_null("") for column in frame[timeless])
+            columns = *frame[timeless], *claims.distinct[claims.of_row[timeless]]
+            cells = (as_text(column).str.strip_chars().fill_null("") for column in columns)
             blank = np.all([(cell == "").to_numpy() for cell in cells], axis=0)
             reasons[timeless] = np.where(blank, DropReason.BLANK, DropReason.BAD_TIME)
         if not self.has_positions:

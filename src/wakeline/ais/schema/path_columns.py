@@ -43,7 +43,7 @@ def with_path_columns(table: Table, path: str) -> Table:
         own = [name for name in columns if name not in extra] or table.header[:1]
         return (partial(load, pending, columns) for pending in table.chunks(own, numeric))
 
-    return replace(table, header=(*table.header, *extra), chunks=chunks)
+    return Table(table.name, (*table.header, *extra), chunks)
 
 
 @lru_cache(maxsize=256)

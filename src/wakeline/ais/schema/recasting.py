@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePath
 
@@ -70,7 +70,7 @@ class Recasting:
             for load in table.chunks(list(dict.fromkeys(needed)), numbers):
                 yield partial(self._recast, load, columns, stem)
 
-        return replace(table, header=self._header, chunks=chunks)
+        return Table(table.name, self._header, chunks)
 
     def _named(self, patterns: str) -> list[str]:
         names = (
