@@ -13,13 +13,13 @@ if hasattr(sys.modules.get("onnxruntime"), "disable_telemetry_events"):  # it ha
 
 if TYPE_CHECKING:
     from wakeline import sample
-    from wakeline.anomalies.api import find_anomalies
     from wakeline.errors import WakelineError
+    from wakeline.pipeline.anomalies import find_anomalies
+    from wakeline.pipeline.route_map import RouteMap
+    from wakeline.pipeline.routes import assign_routes, learn_routes
+    from wakeline.pipeline.waterway_classifier import WaterwayClassifier
     from wakeline.report import figures
     from wakeline.report.api import write_report
-    from wakeline.routes.api import assign_routes, learn_routes
-    from wakeline.routes.route_map import RouteMap
-    from wakeline.routes.waterways.classifier import WaterwayClassifier
     from wakeline.tracks.api import clean, cut_tracks
     from wakeline.tracks.traffic import read
     from wakeline.vessels.api import classify, evaluate
@@ -45,17 +45,17 @@ __all__ = [
 
 # Names load on first use, so that `wakeline --help` imports neither Polars nor Numba.
 _HOMES = {
-    "RouteMap": "routes.route_map",
+    "RouteMap": "pipeline.route_map",
     "VesselClassifier": "vessels.classifier",
     "WakelineError": "errors",
-    "WaterwayClassifier": "routes.waterways.classifier",
-    "assign_routes": "routes.api",
+    "WaterwayClassifier": "pipeline.waterway_classifier",
+    "assign_routes": "pipeline.routes",
     "classify": "vessels.api",
     "clean": "tracks.api",
     "cut_tracks": "tracks.api",
     "evaluate": "vessels.api",
-    "find_anomalies": "anomalies.api",
-    "learn_routes": "routes.api",
+    "find_anomalies": "pipeline.anomalies",
+    "learn_routes": "pipeline.routes",
     "read": "tracks.traffic",
     "write_report": "report.api",
 }

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from wakeline import WakelineError
-from wakeline.ais.output import write_table
+from wakeline.output.tables import write_table
 
 
 @pytest.mark.parametrize("error", [WakelineError("no workers"), MemoryError()])
@@ -24,7 +24,7 @@ def written_with_one_thread(folder, prelude=""):
     """Forty frames, which themselves need Polars, in a process of their own."""
     code = f"""
 import polars as pl
-from wakeline.ais.output import write_table
+from wakeline.output.tables import write_table
 def frames():
     for seed in range(40):
         print(seed)

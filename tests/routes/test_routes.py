@@ -13,8 +13,8 @@ from builders import NOON, fleet_of, sail
 
 from wakeline import RouteMap, WakelineError, assign_routes, find_anomalies, learn_routes
 from wakeline.geo.projection import LocalProjection
-from wakeline.routes import api
-from wakeline.routes.trips import cut_trips
+from wakeline.pipeline import routes as api
+from wakeline.tracks.trips import cut_trips
 
 TRUNK = [(0, 0), (20, 0)]
 NORTH_BRANCH, SOUTH_BRANCH = [*TRUNK, (36, 10)], [*TRUNK, (36, -10)]
@@ -198,8 +198,6 @@ def test_points_are_placed_against_routes(route_map):
     assert placed.offset_m[:2] == pytest.approx([50, -900], abs=5)
     assert placed.bearing == pytest.approx(270, abs=2)
     assert placed.beyond_m == pytest.approx([0, 0, 3000 + 1000 * kilometres(west)[-1, 0]], abs=5)
-    assert route_map.nearest(lon, lat).route.tolist() == [2, -1, -1]
-    assert route_map.nearest(lon, lat, cog=np.full(3, 90.0)).route.tolist() == [-1, -1, -1]
 
 
 def test_too_little_traffic_and_other_waters_are_refused(route_map):

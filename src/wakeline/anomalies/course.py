@@ -8,8 +8,9 @@ from wakeline.anomalies.scene import MINUTE
 from wakeline.anomalies.scores import ramp, tapered
 from wakeline.anomalies.words import direction, duration, length
 from wakeline.compiled import Floats, Ints
+from wakeline.geo.angles import angle_between
 from wakeline.geo.sphere import bearings
-from wakeline.tracks.legs import UNDER_WAY, Spells, angle_between
+from wakeline.tracks.legs import UNDER_WAY, Spells
 
 _ELSEWHERE = 12_000.0  # metres outside a corridor; so far off, a ship is not on that route at all
 _OTHER_CRAFT = dict.fromkeys(("towing", "other", "sailing", "pleasure", "fishing"), 0.4)
@@ -17,10 +18,10 @@ _OTHER_CRAFT = dict.fromkeys(("towing", "other", "sailing", "pleasure", "fishing
 
 def wrong_way(lanes: Lanes) -> pl.DataFrame:
     """Sailing against a route, in water where next to nobody else does."""
-    scene, normal = lanes.scene, lanes.normal
+    scene, baseline = lanes.scene, lanes.baseline
     chosen = np.flatnonzero(lanes.inside & (lanes.along < -0.7) & (lanes.knots >= UNDER_WAY))
     rows, course = lanes.rows[chosen], lanes.course[chosen]
-    alike, oncoming = (normal.passes_around(rows, course + turn) for turn in (0, 180))
+    alike, oncoming = (baseline.passes_around(rows, course + turn) for turn in (0, 180))
     # The ship's own votes may be among them, in up to four of the nine cells.
     weight = _rarity(alike - 4, oncoming, 0.05, 0.012) * ramp(oncoming, 10, 40)
     weight *= lanes.trust(chosen) * lanes.order(chosen)
@@ -52,15 +53,15 @@ def off_route(lanes: Lanes) -> pl.DataFrame:
     beside = (lanes.outside > 0) & (lanes.outside < _ELSEWHERE)
     chosen = np.flatnonzero(beside & lanes.alongside & (lanes.knots >= UNDER_WAY))
     depth = lanes.outside[chosen] / np.maximum(lanes.width[chosen], 400)
-    alike = lanes.normal.passes_towards(lanes.rows[chosen], lanes.course[chosen])
-    weight = _rarity(alike - 1, lanes.normal.busy[lanes.rows[chosen]], 0.15, 0.03)
+    alike = lanes.baseline.passes_towards(lanes.rows[chosen], lanes.course[chosen])
+    weight = _rarity(alike - 1, lanes.baseline.busy[lanes.rows[chosen]], 0.15, 0.03)
     weight *= lanes.trust(chosen) * np.clip(depth / 0.6, 0, 2) ** 2
     spells = lanes.absences(chosen)
     peak = chosen[spells.peak(weight + 1e-3 * depth)]
     worst, time = lanes.near[peak], scene.legs.fixes.time
     minutes = (time[spells.last] - time[spells.first]) / MINUTE
 
-    between = lanes.normal.between[lanes.rows[chosen]]
+    between = lanes.baseline.between[lanes.rows[chosen]]
     pace = ramp(lanes.knots[chosen] / lanes.speeds[0][chosen, 0], 0.6, 0.9)
     in_zone = np.nan_to_num(between * ramp(np.abs(lanes.along[chosen]), 0.99, 0.998) * pace)
     detour = _detour(lanes, spells, chosen, depth)
@@ -72,7 +73,7 @@ def off_route(lanes: Lanes) -> pl.DataFrame:
     strength = np.minimum(strength, (depth[spells.peak(depth)] / 0.65) ** 3)
     strength *= scene.by_type(worst, 1, passenger=0.8) * lanes.composure(worst)
     strength *= scene.setting(worst, 0.5) * ramp(spells.sizes, 0, 2)
-    zone = lanes.normal.between[lanes.rows[peak]]
+    zone = lanes.baseline.between[lanes.rows[peak]]
     return scene.findings(
         "off_route",
         strength,
@@ -115,7 +116,7 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
         np.minimum(run_in, run_out) > 8000
     )
     before, after = np.where(wide, far, (before, after))
-    rows = lanes.normal.rows(lon[turns], lat[turns])
+    rows = lanes.baseline.rows(lon[turns], lat[turns])
 
     strength = 1.5 * tapered(np.minimum(run_in, run_out) / 1200)
     strength *= ramp(angle_between(before, after), 125, 155) * (rows >= 0)
@@ -123,7 +124,7 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
     strength *= ramp(scene.speed_over(turns, 30 * MINUTE), 1, 2) * lanes.on_passage(turns, -0.75)
     # A few reports stamped with the wrong time can look like a turn.
     strength *= ramp(way_out - turns, 1, 4)
-    strength *= lanes.rarely_halted(rows) * ramp(lanes.normal.busy[rows], 1, 8)
+    strength *= lanes.rarely_halted(rows) * ramp(lanes.baseline.busy[rows], 1, 8)
     strength *= scene.by_type(turns, 1, passenger=0.7) * lanes.composure(turns)
     # Inshore, a ship that stopped as it turned was calling at a berth.
     earlier, later = (legs.shift(turns, legs.clock, by * MINUTE) for by in (-15, 15))

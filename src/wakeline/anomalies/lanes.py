@@ -6,12 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from wakeline.anomalies.baseline import TrafficBaseline
 from wakeline.anomalies.scene import HOUR, Scene
 from wakeline.anomalies.scores import ramp
 from wakeline.compiled import Floats, Ints, Mask
+from wakeline.geo.angles import wrapped
 from wakeline.geo.sphere import METRES_PER_DEGREE
-from wakeline.routes.normal import Normal
-from wakeline.routes.route_map import RouteMap
+from wakeline.routes.network import RouteNetwork
 from wakeline.tracks.legs import UNDER_WAY, Spells, running_total
 
 ALIGNED = 0.75  # the cosine of about 40 degrees
@@ -22,8 +23,8 @@ class Lanes:
     """Arrays have a row for each of `near`, the legs that start within reach of a route."""
 
     scene: Scene
-    route_map: RouteMap
-    normal: Normal
+    route_map: RouteNetwork
+    baseline: TrafficBaseline
     near: Ints
     rows: Ints  # in `normal`
     station: Ints
@@ -34,16 +35,16 @@ class Lanes:
     along: Floats  # the cosine of the angle between course and route
 
     @classmethod
-    def of(cls, scene: Scene, route_map: RouteMap) -> Self:
-        legs, normal, stations = scene.legs, Normal.of(route_map), route_map.stations
+    def of(cls, scene: Scene, route_map: RouteNetwork, baseline: TrafficBaseline) -> Self:
+        legs, stations = scene.legs, route_map.stations
         lon, lat = legs.fixes.lon, legs.fixes.lat
         near = np.flatnonzero(route_map.area.contains(lon, lat) & (legs.knots >= 0))
-        rows = normal.rows(lon[near], lat[near])
+        rows = baseline.rows(lon[near], lat[near])
         near, rows = near[rows >= 0], rows[rows >= 0]
-        station = normal.station[rows]
+        station = baseline.station[rows]
 
         east = lon[near] - stations.lon[station]
-        east = (east - 360 * np.rint(east / 360)) * np.cos(np.radians(stations.lat))[station]
+        east = wrapped(east) * np.cos(np.radians(stations.lat))[station]
         north = lat[near] - stations.lat[station]
         bearing = np.radians(stations.bearing)
         offset = east * np.cos(bearing)[station] - north * np.sin(bearing)[station]
@@ -52,7 +53,7 @@ class Lanes:
         course = legs.course[near]
         along = np.cos(np.radians(course) - bearing[station])
         return cls(
-            *(scene, route_map, normal, near, rows, station),
+            *(scene, route_map, baseline, near, rows, station),
             *(legs.knots[near], course, width, outside, along),
         )
 
@@ -81,7 +82,7 @@ class Lanes:
     @cached_property
     def speeds(self) -> tuple[Floats, Mask]:
         types = self.scene.types[self.scene.legs.track[self.near]]
-        return self.normal.speeds_for(self.rows, types)
+        return self.baseline.speeds_for(self.rows, types)
 
     def spells(self, chosen: Ints, bridge: float) -> Spells:
         """Spells whose members line up with `chosen`, which are rows of these arrays."""
@@ -113,19 +114,19 @@ class Lanes:
         """0 where too few ships have passed to judge by, up to 1 on a well-sailed route."""
         vessels = np.array([route.vessels for route in self.route_map.routes])
         route = self.route_map.stations.route[self.station[chosen]]
-        return ramp(self.normal.busy[self.rows[chosen]], 1, 8) * ramp(vessels[route], 1, 8)
+        return ramp(self.baseline.busy[self.rows[chosen]], 1, 8) * ramp(vessels[route], 1, 8)
 
     def order(self, chosen: Ints) -> Floats:
         """0 where ships cross in all directions, 1 where nearly all run along the route."""
         rows, way = self.rows[chosen], self.route_map.stations.bearing[self.station[chosen]]
-        along = sum(self.normal.passes_towards(rows, way + turn) for turn in (0, 180))
+        along = sum(self.baseline.passes_towards(rows, way + turn) for turn in (0, 180))
         # Each vote is counted in three sectors.
-        return ramp((3 * along + 1) / (self.normal.passes[rows].sum(axis=1) + 1), 0.5, 0.8)
+        return ramp((3 * along + 1) / (self.baseline.passes[rows].sum(axis=1) + 1), 0.5, 0.8)
 
     def rarely_halted(self, rows: Ints) -> Floats:
         """0 at a berth, anchorage or turning place. One halt may be the ship's own."""
-        halts = self.normal.halts[rows] - 1
-        return ramp(halts / (self.normal.busy[rows] + 10), 0.15, 0.04)
+        halts = self.baseline.halts[rows] - 1
+        return ramp(halts / (self.baseline.busy[rows] + 10), 0.15, 0.04)
 
     def composure(self, fixes: Ints) -> Floats:
         return self.scene.composure(fixes, self._odd_halts)
@@ -149,6 +150,6 @@ class Lanes:
     def _odd_halts(self) -> Ints:
         """The halts that were not at a usual place: a ferry's terminals do not make it restless."""
         halts, fixes = self.scene.halts, self.scene.legs.fixes
-        rows = self.normal.rows(fixes.lon[halts], fixes.lat[halts])
+        rows = self.baseline.rows(fixes.lon[halts], fixes.lat[halts])
         usual = (rows >= 0) & (self.rarely_halted(rows) == 0) & ~self.scene.at_sea(halts)
         return halts[~usual]

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from wakeline.ais.ship_types import CLASSES
+from wakeline.anomalies.baseline import type_numbers
 from wakeline.anomalies.scores import FAINTEST
 from wakeline.compiled import Floats, Ints, Mask
 from wakeline.geo.open_sea import at_sea
 from wakeline.geo.sphere import KNOT, distances
-from wakeline.routes.normal import type_numbers
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import STILL, UNDER_WAY, Legs, Spells
 

@@ -14,6 +14,7 @@ from wakeline.anomalies.scene import HOUR, MINUTE, Scene
 from wakeline.anomalies.scores import FAINTEST, ramp, tapered
 from wakeline.anomalies.words import duration, length
 from wakeline.compiled import Floats, Ints, Mask
+from wakeline.geo.angles import wrapped
 from wakeline.geo.cells import Cells, distinct
 from wakeline.geo.sphere import KNOT, METRES_PER_DEGREE
 
@@ -92,7 +93,7 @@ def silences(reception: Reception, gaps: pl.DataFrame) -> pl.DataFrame:
     )
     seconds = end - start
     share = (np.arange(_PROBES) + 0.5) / _PROBES
-    on_lon = lon + share * ((end_lon - lon + 180) % 360 - 180)
+    on_lon = lon + share * wrapped(end_lon - lon)
     on_lat, when = lat + share * (end_lat - lat), start + share * seconds
     # The ship's own fixes fall in the quarter-hours at either end, so those are left out.
     first, last = start // _SLOT + 1, end // _SLOT - 1

@@ -8,15 +8,16 @@ import numpy as np
 import polars as pl
 
 from wakeline.anomalies import company, course, identity, speed, way_lost
+from wakeline.anomalies.baseline import TrafficBaseline
 from wakeline.anomalies.lanes import Lanes
 from wakeline.anomalies.scene import Scene
 from wakeline.anomalies.silence import Reception, listen
 from wakeline.geo.area import Area
-from wakeline.routes.route_map import RouteMap
-from wakeline.routes.trips import CROSSINGS, split_at_turnarounds
+from wakeline.routes.network import RouteNetwork
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import VOYAGES, cut
 from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.trips import CROSSINGS, split_at_turnarounds
 
 _LANE_CHECKS = (
     *(course.wrong_way, course.off_route, course.u_turns),
@@ -40,14 +41,16 @@ class Survey:
     reception: Reception
 
     @classmethod
-    def of(cls, maps: Sequence[RouteMap], area: Area | None, whole: Fleet) -> Self:
+    def of(
+        cls, maps: Sequence[tuple[RouteNetwork, TrafficBaseline]], area: Area | None, whole: Fleet
+    ) -> Self:
         fleet = whole if area is None else whole.clip(area)
         scene = Scene(fleet)
         findings = [check(scene) for check in _TRACK_CHECKS]
         findings.append(identity.position_jumps(scene, whole))
         findings.append(identity.shared_identities(scene, whole.tracks))
-        for route_map in maps:
-            lanes = Lanes.of(scene, route_map)
+        for network, baseline in maps:
+            lanes = Lanes.of(scene, network, baseline)
             findings += [check(lanes) for check in _LANE_CHECKS]
         reception, gaps = listen(scene)
         # Numbered by track instead of vessel, so that the pieces name their hull.
@@ -55,7 +58,7 @@ class Survey:
         return cls(
             fleet.ids(fleet.tracks),
             _spans(cut(hulls, VOYAGES)[0]),
-            _trips_on_routes(hulls, maps),
+            _trips_on_routes(hulls, [network for network, _ in maps]),
             pl.concat(findings),
             gaps,
             company.stays(scene),
@@ -83,7 +86,7 @@ def _spans(pieces: Tracks) -> pl.DataFrame:
     return pl.DataFrame({"track": pieces.vessel, "start": pieces.start, "end": pieces.end})
 
 
-def _trips_on_routes(hulls: Tracks, maps: Sequence[RouteMap]) -> pl.DataFrame:
+def _trips_on_routes(hulls: Tracks, maps: Sequence[RouteNetwork]) -> pl.DataFrame:
     trips = split_at_turnarounds(cut(hulls, CROSSINGS)[0]) if maps else hulls.take([])
     ids = pl.repeat(None, len(trips), dtype=pl.String, eager=True)
     for route_map in maps:

@@ -8,8 +8,9 @@ from wakeline.anomalies.scene import HOUR, MINUTE, Scene
 from wakeline.anomalies.scores import ramp, tapered
 from wakeline.anomalies.words import direction, duration, length
 from wakeline.compiled import Floats, Ints
+from wakeline.geo.angles import angle_between
 from wakeline.geo.sphere import bearings
-from wakeline.tracks.legs import Spells, angle_between
+from wakeline.tracks.legs import Spells
 
 _NOT_UNDER_COMMAND = 2
 _CRUISING, _STOPPED = 7.0, 1.0  # knots

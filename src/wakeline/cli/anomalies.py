@@ -18,7 +18,7 @@ def _check(
 ) -> None:
     from wakeline.ais.options import Selection
     from wakeline.anomalies.scores import threshold
-    from wakeline.routes.route_map import RouteMap
+    from wakeline.pipeline.route_map import RouteMap
 
     threshold(false_alarm_rate)
     Selection.of({"mmsi": mmsi, "type": type})
@@ -45,7 +45,7 @@ def command(
     type: list[str] | None = None,
 ) -> None:
     """Score every voyage, flag the abnormal ones and say why."""
-    from wakeline.anomalies.api import find_anomalies
+    from wakeline.pipeline.anomalies import find_anomalies
 
     table = find_anomalies(
         traffic, routes, per=per, false_alarm_rate=false_alarm_rate, mmsi=mmsi, type=type

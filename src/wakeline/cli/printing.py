@@ -26,7 +26,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 def _table_path(path: Path | None) -> Path | None:
-    from wakeline.ais.output import check_table_path
+    from wakeline.output.tables import check_table_path
 
     return None if path is None else check_table_path(path)
 
@@ -117,7 +117,7 @@ def deliver(
     """Write the table, which may come in pieces, or without a path print its first rows."""
     import polars as pl
 
-    from wakeline.ais.output import write_table
+    from wakeline.output.tables import write_table
 
     if output is not None:
         write_table(table, output)

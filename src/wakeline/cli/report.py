@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _check(routes: Path | None, model: Path | None) -> None:
-    from wakeline.routes.route_map import RouteMap
+    from wakeline.pipeline.route_map import RouteMap
     from wakeline.vessels.classifier import VesselClassifier
 
     VesselClassifier.load(model)

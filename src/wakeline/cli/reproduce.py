@@ -47,7 +47,7 @@ def vessel_types(
 
 
 def _check_waterways(folder: Path, routes: Path | None, threshold: float | None) -> None:
-    from wakeline.routes.route_map import RouteMap
+    from wakeline.pipeline.route_map import RouteMap
 
     if routes is not None:
         RouteMap.load(routes)

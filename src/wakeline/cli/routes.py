@@ -41,7 +41,7 @@ def learn(
     ] = None,
 ) -> None:
     """Learn the routes that traffic keeps to, and what is normal along them."""
-    from wakeline.routes.api import learn_routes
+    from wakeline.pipeline.routes import learn_routes
 
     route_map = learn_routes(traffic, drawn=drawn)
     table = route_map.table()
@@ -58,7 +58,7 @@ def export(
     output: Output = None,
 ) -> None:
     """Write centre lines and corridors as GeoJSON, or the table of routes as CSV or Parquet."""
-    from wakeline.routes.route_map import RouteMap
+    from wakeline.pipeline.route_map import RouteMap
 
     route_map = RouteMap.load(routes)
     if output is not None and output.suffix.lower() == ".geojson":
@@ -68,8 +68,8 @@ def export(
 
 
 def _check_assign(routes: Path, model: Path | None) -> None:
-    from wakeline.routes.api import classifier_for
-    from wakeline.routes.route_map import RouteMap
+    from wakeline.pipeline.route_map import RouteMap
+    from wakeline.pipeline.routes import classifier_for
 
     route_map = RouteMap.load(routes)
     if model is not None:
@@ -87,6 +87,6 @@ def assign(
     output: Output = None,
 ) -> None:
     """Put every trip on a route, or on none."""
-    from wakeline.routes.api import assign_routes
+    from wakeline.pipeline.routes import assign_routes
 
     deliver(assign_routes(traffic, routes, model=model), output, "Trips")

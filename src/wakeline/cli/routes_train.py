@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 
 def _check(routes: Path, network: str, epochs: int, max_trips: int, seed: int) -> None:
-    from wakeline.routes.route_map import RouteMap
-    from wakeline.routes.waterways.classifier import WaterwayClassifier
+    from wakeline.pipeline.route_map import RouteMap
+    from wakeline.pipeline.waterway_classifier import WaterwayClassifier
 
     WaterwayClassifier(network, epochs=epochs, max_trips=max_trips, seed=seed).check()
     RouteMap.load(routes)
@@ -33,7 +33,7 @@ def command(
     seed: Annotated[int, Option(help="Seed of the split and the weights.")] = 0,
 ) -> None:
     """Train one of the waterways paper's classifiers. Run it again to resume."""
-    from wakeline.routes.waterways.classifier import WaterwayClassifier
+    from wakeline.pipeline.waterway_classifier import WaterwayClassifier
 
     classifier = WaterwayClassifier(network, epochs=epochs, max_trips=max_trips, seed=seed)
     checkpoint = output.with_name(f"{output.name}.checkpoint")

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from wakeline.compiled import Floats
+from wakeline.geo.angles import wrapped
 from wakeline.geo.area import Area
 
 RADIUS = 6_378_137.0
@@ -23,7 +24,7 @@ class Mercator:
         return cls((area.west + area.east + 360 * (area.east < area.west)) / 2)
 
     def unwrap(self, lon: Floats) -> Floats:
-        return (lon - self.centre + 180) % 360 - 180 + self.centre
+        return wrapped(lon - self.centre) + self.centre
 
     def project(self, lon: Floats, lat: Floats) -> tuple[Floats, Floats]:
         y = np.arcsinh(np.tan(np.radians(np.clip(lat, -_FURTHEST, _FURTHEST))))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wakeline.compiled import Floats
+from wakeline.geo.angles import wrapped
 from wakeline.geo.sphere import EARTH_RADIUS
 
 
@@ -43,7 +44,7 @@ class LocalProjection:
         up = 1 - u**2 - v**2
         outward, polar = up * cos0 - 2 * v * sin0, up * sin0 + 2 * v * cos0
         lon = self.lon + np.degrees(np.arctan2(2 * u, outward))
-        return (lon + 180) % 360 - 180, np.degrees(np.arctan2(polar, np.hypot(2 * u, outward)))
+        return wrapped(lon), np.degrees(np.arctan2(polar, np.hypot(2 * u, outward)))
 
 
 def distance_to_path(lon: float, lat: float, path_lon: Floats, path_lat: Floats) -> float:

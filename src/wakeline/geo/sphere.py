@@ -6,16 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wakeline.compiled import Floats, kernel
+from wakeline.geo.angles import wrapped
 
 EARTH_RADIUS = 6_371_000.0
 METRES_PER_DEGREE = EARTH_RADIUS * math.pi / 180
 KNOT = 1852 / 3600  # metres per second
 
-
-@kernel
-def wrap(degrees: float) -> float:
-    """The same angle in [-180, 180)."""
-    return degrees - 360.0 * np.floor((degrees + 180.0) / 360.0)
+wrap = kernel(wrapped)  # for one angle in a compiled loop
 
 
 @kernel

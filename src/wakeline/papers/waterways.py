@@ -19,10 +19,10 @@ from wakeline.papers import charts, published
 from wakeline.papers.trials import Trial, Trials
 from wakeline.papers.waterway_clusters import compare_clusterings
 from wakeline.papers.write_up import WriteUp, percent
+from wakeline.pipeline.route_map import RouteMap, as_route_map
 from wakeline.report.learning_figures import confusion_matrix, training_curves
 from wakeline.routes.distances import pairwise
 from wakeline.routes.quickbundles import QuickBundles
-from wakeline.routes.route_map import RouteMap, as_route_map
 from wakeline.routes.waterways.inputs import Frame
 from wakeline.routes.waterways.model import NETWORKS, PAPER_RECIPE, PAPER_TRIP_COUNT, TripModel
 from wakeline.tracks.cut import PAPER_TRIPS

@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 from matplotlib.figure import Figure
 
-from wakeline.ais.output import write_table
 from wakeline.atomic import atomic_output
 from wakeline.errors import WakelineError
+from wakeline.output.tables import write_table
 
 
 class WriteUp:

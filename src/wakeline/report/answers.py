@@ -7,13 +7,13 @@ from typing import Self
 import polars as pl
 
 from wakeline.ais.tally import Tally
-from wakeline.anomalies.api import find_anomalies
 from wakeline.errors import WakelineError
 from wakeline.geo.area import Area
-from wakeline.routes.api import TooLittleTraffic, assign_routes, learn_routes
+from wakeline.pipeline.anomalies import find_anomalies
+from wakeline.pipeline.route_map import RouteMap
+from wakeline.pipeline.routes import TooLittleTraffic, assign_routes, learn_routes
 from wakeline.routes.busy_areas import busy_areas
 from wakeline.routes.extent import covered_cells, enclosing
-from wakeline.routes.route_map import RouteMap
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Traffic
 from wakeline.vessels.classifier import VesselClassifier

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Unpack
 
 from wakeline.atomic import atomic_output, check_page_path
+from wakeline.pipeline.route_map import RouteMap, as_route_map
 from wakeline.report.answers import Answers
 from wakeline.report.contents import contents
-from wakeline.routes.route_map import RouteMap, as_route_map
 from wakeline.tracks.traffic import Reading, Source, opened
 from wakeline.vessels.api import Model, as_classifier
 

@@ -8,6 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from wakeline.compiled import Floats
+from wakeline.geo.angles import wrapped
 from wakeline.geo.area import Area
 from wakeline.geo.mercator import Mercator
 from wakeline.report.answers import Answers
@@ -84,7 +85,7 @@ def _points(points: pl.DataFrame) -> dict[str, list[Any]]:
 
 
 def _name(area: Area) -> str:
-    lon, lat = (Mercator.around(area).centre + 180) % 360 - 180, (area.south + area.north) / 2
+    lon, lat = wrapped(Mercator.around(area).centre), (area.south + area.north) / 2
     return f"{abs(lat):.1f}°{'S' if lat < 0 else 'N'} {abs(lon):.1f}°{'W' if lon < 0 else 'E'}"
 
 

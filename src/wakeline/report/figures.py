@@ -12,11 +12,11 @@ from matplotlib.ticker import FuncFormatter
 
 from wakeline.geo.area import Area
 from wakeline.geo.mercator import Mercator
+from wakeline.pipeline.route_map import RouteMap, as_route_map
 from wakeline.report.answers import extent_of
 from wakeline.report.colours import GREY, PALETTE, colours_of
 from wakeline.report.learning_figures import confusion_matrix, panels, training_curves
 from wakeline.report.sketches import sketch
-from wakeline.routes.route_map import RouteMap, as_route_map
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 from wakeline.vessels.api import Model, classify
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, kernel
-from wakeline.routes.paths import Paths, distance_along, norm, points_at
+from wakeline.tracks.paths import Paths, distance_along, norm, points_at
 
 ALIGNED = math.cos(math.radians(45))  # a course within this of the line's runs along it
 _CLOSEST_STATIONS = 60.0

@@ -9,11 +9,11 @@ from wakeline.compiled import Floats, Ints, Mask
 from wakeline.routes.corridor import ALIGNED, Corridor
 from wakeline.routes.growth import FEWEST_TRIPS, NARROWEST, Grown, grow
 from wakeline.routes.matching import tolerant
-from wakeline.routes.paths import Paths, norm
 from wakeline.routes.quickbundles import QuickBundles
 from wakeline.routes.sections import smoothed
-from wakeline.routes.trips import SHORTEST_TRIP
+from wakeline.tracks.paths import Paths, norm
 from wakeline.tracks.resample import space_evenly
+from wakeline.tracks.trips import SHORTEST_TRIP
 
 _POINTS = 12
 _BUNDLE_SHARE = 1 / 8  # the QuickBundles threshold, as a share of trip length

@@ -8,7 +8,7 @@ from wakeline.geo.projection import LocalProjection
 from wakeline.routes.corridor import Corridor
 from wakeline.routes.geojson import Drawn
 from wakeline.routes.growth import NARROWEST, measure_width
-from wakeline.routes.paths import Paths, distance_along, norm, points_at
+from wakeline.tracks.paths import Paths, distance_along, norm, points_at
 from wakeline.tracks.resample import to_lon_lat, to_space
 
 _FIRST_WIDTH = 1 / 40  # of the length: where to look for a bare line's traffic

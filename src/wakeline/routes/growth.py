@@ -12,8 +12,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from wakeline.compiled import Floats, Ints
 from wakeline.routes.corridor import Corridor, Passage
-from wakeline.routes.paths import Paths, distance_along, norm, points_at
 from wakeline.routes.sections import Sections, smoothed
+from wakeline.tracks.paths import Paths, distance_along, norm, points_at
 
 FEWEST_TRIPS = 3
 NARROWEST = 60.0  # metres to either side: a ship's breadth and the error of its fix

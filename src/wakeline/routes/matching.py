@@ -7,7 +7,7 @@ import numpy as np
 
 from wakeline.compiled import Floats, Ints
 from wakeline.routes.corridor import Corridor
-from wakeline.routes.paths import Paths
+from wakeline.tracks.paths import Paths
 
 NO_ROUTE = -1
 _LEAST_INSIDE = 1 / 3  # of the trip's own length

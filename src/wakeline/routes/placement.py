@@ -7,15 +7,11 @@ from typing import Self
 import numpy as np
 
 from wakeline.compiled import Floats, Ints
-from wakeline.routes.corridor import ALIGNED, Place
+from wakeline.routes.corridor import Place
 from wakeline.routes.matching import NO_ROUTE
-from wakeline.routes.paths import Paths, norm
 from wakeline.routes.route import Route
 from wakeline.tracks.arrays import offsets_of
 from wakeline.tracks.resample import to_space
-
-_RUN = 16  # consecutive points that are ruled in or out together
-_RUN_BREAK = 3000.0  # metres between points that start a new run
 
 
 @dataclass(frozen=True)
@@ -75,34 +71,3 @@ def place_on(routes: Sequence[Route], lon: Floats, lat: Floats, route: Ints) -> 
         rows = order[bounds[index] : bounds[index + 1]]
         columns[:, rows] = routes[int(index)].geometry.place(to_space(lon[rows], lat[rows]))
     return Place(*columns)
-
-
-def place_on_nearest(
-    routes: Sequence[Route], lon: Floats, lat: Floats, cog: Floats | None, reach: float
-) -> tuple[Ints, Place]:
-    """Each point against the route that it is fewest half-widths from, if at most `reach`."""
-    chosen, columns = np.full(len(lon), NO_ROUTE), np.full((3, len(lon)), np.nan)
-    best = np.full(len(lon), np.nextafter(reach, np.inf))
-    runs = _runs(to_space(lon, lat))
-    for index, route in enumerate(routes):
-        corridor = route.geometry
-        near = corridor.widened(reach).near(runs)
-        if not len(near):
-            continue
-        rows, _ = runs.rows(near)
-        place = corridor.place(runs.points, rows)
-        widths = np.hypot(place.offset, place.beyond) / corridor.width_at(place)
-        better = np.flatnonzero(widths < best[rows])
-        if cog is not None:
-            bearing = route.bearing[np.rint(place.station[better]).astype(np.int64)]
-            better = better[np.cos(np.radians(cog[rows[better]] - bearing)) >= ALIGNED]
-        won = rows[better]
-        best[won], chosen[won] = widths[better], index
-        columns[:, won] = [column[better] for column in place]
-    return chosen, Place(*columns)
-
-
-def _runs(points: Floats) -> Paths:
-    starts = ~(norm(np.diff(points, axis=0, prepend=points[:1])) <= _RUN_BREAK)
-    starts[::_RUN] = True
-    return Paths.through(points, np.append(np.flatnonzero(starts), len(points)))

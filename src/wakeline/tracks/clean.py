@@ -8,7 +8,7 @@ import polars as pl
 from wakeline.ais.fixes import ABSENT, FIX_COLUMNS
 from wakeline.ais.tally import REASONS, DropReason, Step
 from wakeline.compiled import Ints, Mask
-from wakeline.partitions.runs import Rows
+from wakeline.store.runs import Rows
 from wakeline.tracks.arrays import Tracks, as_datetimes, offsets_of
 from wakeline.tracks.echoes import merge_echoes
 from wakeline.tracks.fleet import Fleet

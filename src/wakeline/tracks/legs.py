@@ -125,11 +125,6 @@ class Spells:
         return peaks[np.searchsorted(peaks, self.bounds[:-1])]
 
 
-def angle_between(one: Floats, other: Floats) -> Floats:
-    """From 0 to 180 degrees."""
-    return np.abs((one - other + 180) % 360 - 180)
-
-
 @kernel
 def _thin(time: Floats, offsets: Ints, points: Ints, kept_offsets: Ints) -> None:
     kept = 0

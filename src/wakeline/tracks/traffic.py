@@ -12,9 +12,9 @@ from wakeline.ais.inputs import Input
 from wakeline.ais.options import Hints, Options, Selection
 from wakeline.ais.tally import Step, Tally
 from wakeline.errors import WakelineError
-from wakeline.partitions.cluster import Cluster
-from wakeline.partitions.parts import Part, partition
-from wakeline.partitions.scratch import Scratch
+from wakeline.store.cluster import Cluster
+from wakeline.store.parts import Part, partition
+from wakeline.store.scratch import Scratch
 from wakeline.threads import map_on_threads
 from wakeline.tracks.clean import MAX_SPEED, clean_rows
 from wakeline.tracks.fleet import Fleet
@@ -24,7 +24,11 @@ Source: TypeAlias = "Input | Traffic"
 
 progress = logging.getLogger("wakeline.progress")
 
-_SAVINGS = ("particulars", "voyage_data")  # options that only leave out what is not needed
+_SAVINGS = (
+    "particulars",
+    "voyage_data",
+    "single_pass",
+)  # options that only leave out what is not needed
 
 
 class Reading(Options, total=False):
@@ -33,6 +37,7 @@ class Reading(Options, total=False):
     jump_speed: float | None
     work_dir: str | os.PathLike[str] | None
     scheduler: str | None
+    single_pass: bool  # the cleaned parts need not be kept for another question
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import polars as pl
 
 from wakeline.ais.schema.names import VOYAGE_DATA
 from wakeline.compiled import Floats, Ints
-from wakeline.partitions.runs import Rows
+from wakeline.store.runs import Rows
 
 _EPOCH_SECONDS = 2.0**32  # beyond any time, so that a vessel and a time make one key
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wakeline.compiled import Floats
+from wakeline.geo.angles import wrapped
 from wakeline.tracks.arrays import Tracks, offsets_of
 from wakeline.tracks.motion import fill_motion
 
@@ -57,7 +58,7 @@ def _interpolate(tracks: Tracks, jitter: float) -> Tracks:
         change = values[before + 1] - values[before]
         if lowest is None:
             return values[before] + share * change
-        return (values[before] + share * ((change + 180) % 360 - 180) - lowest) % 360 + lowest
+        return (values[before] + share * wrapped(change) - lowest) % 360 + lowest
 
     sizes = np.diff(made[tracks.offsets])
     return Tracks(

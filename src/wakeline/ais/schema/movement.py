@@ -9,6 +9,7 @@ import numpy as np
 from wakeline.ais.schema.evidence import Fixes
 from wakeline.ais.schema.units import COURSES, PER_KNOT
 from wakeline.compiled import Floats, Ints, Mask
+from wakeline.geo.angles import angle_between
 from wakeline.geo.sphere import KNOT, bearings, distances
 
 # Reported over implied speed. Miles an hour are too near knots on a winding track to be guessed.
@@ -140,7 +141,7 @@ def _under_way(knots: Floats) -> Mask:
 
 
 def _on_course(course: Floats, bearing: Floats) -> Mask:
-    error = np.abs((course - bearing + 180) % 360 - 180)
+    error = angle_between(course, bearing)
     return (error < _COURSE_DEGREES) & (course >= 0) & (course < 360)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeline.compiled import Floats
+from wakeline.geo.angles import wrapped
 from wakeline.geo.area import Area
 from wakeline.geo.projection import LocalProjection
 from wakeline.geo.sphere import distances
@@ -35,7 +36,7 @@ class Frame:
             width = (area.east - area.west) % 360 or 360
             return cls(area.west, area.south, width, area.north - area.south)
         middle = LocalProjection.around(trips.lon, trips.lat).lon
-        east = (trips.lon - middle + 180) % 360 - 180
+        east = wrapped(trips.lon - middle)
         width, height = (max(float(np.ptp(axis)), 1e-3) for axis in (east, trips.lat))
         return cls(middle + float(east.min()), float(trips.lat.min()), width, height)
 
@@ -52,7 +53,7 @@ class Frame:
 
     def place(self, trips: Tracks) -> Floats:
         """(points, 2): east and north, from 0 to 1 inside the box."""
-        from_middle = (trips.lon - self.west - self.width / 2 + 180) % 360 - 180
+        from_middle = wrapped(trips.lon - self.west - self.width / 2)
         north = (trips.lat - self.south) / self.height
         return np.stack([from_middle / self.width + 0.5, north], axis=1)
 

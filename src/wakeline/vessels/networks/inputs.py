@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeline.compiled import Floats, Ints
+from wakeline.geo.angles import wrapped
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.motion import fill_motion
 
@@ -54,7 +55,7 @@ def _motion(windows: Tracks) -> Floats:
     changes = np.diff([windows.time, windows.cog, windows.sog], prepend=0)
     changes[:, windows.offsets[:-1]] = 0
     minutes = np.maximum(changes[0], 20) / 60
-    turn = (changes[1] + 180) % 360 - 180
+    turn = wrapped(changes[1])
     columns = [
         np.arcsinh(turn / minutes / 2) / 3,
         np.arcsinh(5 * changes[2] / minutes) / 2,

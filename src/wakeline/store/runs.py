@@ -12,7 +12,7 @@ from wakeline.ais.fixes import MEASURES, Positions, Senders
 from wakeline.ais.interning import Numbers
 from wakeline.compiled import Floats, Ints, kernel
 from wakeline.errors import WakelineError
-from wakeline.partitions.scratch import Scratch
+from wakeline.store.scratch import Scratch
 from wakeline.threads import map_on_threads, thread_count
 
 # Rows, not columns: a part then takes one read from each run, and a fix one cache miss.

@@ -4,9 +4,8 @@ The traffic is unlabelled and holds oddities of its own, so everything is a coun
 A vessel's votes in a cell are the root of its passes, so that one ferry cannot outvote the rest.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -14,11 +13,12 @@ from numpy.typing import NDArray
 
 from wakeline.ais.ship_types import CLASSES
 from wakeline.compiled import Floats, Ints, Mask
+from wakeline.geo.angles import angle_between, wrapped
 from wakeline.geo.cells import Cells, distinct, find
-from wakeline.routes.route_map import RouteMap
+from wakeline.routes.network import RouteNetwork
 from wakeline.tracks.arrays import offsets_of
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.legs import STILL, Legs, Spells, angle_between
+from wakeline.tracks.legs import STILL, Legs, Spells
 from wakeline.tracks.traffic import Traffic
 
 _SECTORS = 12
@@ -33,7 +33,7 @@ _TYPES = len(CLASSES) + 1
 
 
 @dataclass(frozen=True)
-class Normal:
+class TrafficBaseline:
     """A sparse grid. All but the last two arrays have a row for each of the sorted `cells`."""
 
     cell_size: Floats  # one number, in metres
@@ -48,10 +48,6 @@ class Normal:
     speeds: Floats  # (cells, 3): low, usual and high knots
     typed_cells: Ints  # cell row * types + type, where a type has speeds of its own
     typed_speeds: Floats
-
-    @classmethod
-    def of(cls, route_map: RouteMap) -> Self:
-        return cls(**{field.name: route_map.layers[field.name] for field in fields(cls)})
 
     def rows(self, lon: Floats, lat: Floats) -> Ints:
         """The row of each point's cell, or -1 far from every route."""
@@ -83,10 +79,10 @@ def type_numbers(fleet: Fleet) -> Ints:
     ).to_numpy()
 
 
-def learn_normal(traffic: Traffic, route_map: RouteMap) -> dict[str, NDArray[Any]]:
-    """The arrays of a `Normal`, for the map's `layers`. Memory depends on the routes alone."""
+def learn_baseline(traffic: Traffic, route_map: RouteNetwork) -> TrafficBaseline | None:
+    """Memory depends on the routes alone."""
     if not route_map.routes:
-        return {}
+        return None
     stations = route_map.stations
     grid = Cells(_cell_size(route_map))
     beside = _beside_routes(route_map, grid)
@@ -108,7 +104,7 @@ def learn_normal(traffic: Traffic, route_map: RouteMap) -> dict[str, NDArray[Any
     passes += np.roll(passes, 1, axis=1) + np.roll(passes, -1, axis=1)
     along = _sector(stations.bearing[station])
     busy = passes[centre, along] + passes[centre, (along + _SECTORS // 2) % _SECTORS]
-    normal = Normal(
+    return TrafficBaseline(
         np.array([grid.size]),
         cells,
         station,
@@ -119,14 +115,13 @@ def learn_normal(traffic: Traffic, route_map: RouteMap) -> dict[str, NDArray[Any
         usual,
         *_quantiles(typed, pl.col("row") * _TYPES + pl.col("type")),
     )
-    return vars(normal)
 
 
 def _sector(course: Floats) -> Ints:
     return (course * (_SECTORS / 360)).astype(np.int64) % _SECTORS
 
 
-def _cell_size(route_map: RouteMap) -> float:
+def _cell_size(route_map: RouteNetwork) -> float:
     """A quarter of the width of the busy corridors, unless that makes too many cells."""
     stations = route_map.stations
     width = stations.left + stations.right
@@ -137,7 +132,7 @@ def _cell_size(route_map: RouteMap) -> float:
     return float(round(max(typical / 4, _SMALLEST_CELL, np.sqrt(_REACH * water / _MOST_CELLS))))
 
 
-def _beside_routes(route_map: RouteMap, grid: Cells) -> pl.DataFrame:
+def _beside_routes(route_map: RouteNetwork, grid: Cells) -> pl.DataFrame:
     """Every cell within reach of a route: `cell`, `station` and `between`."""
     near = []
     for route in route_map.routes:
@@ -211,7 +206,7 @@ def _entries(legs: Legs, grid: Cells, cells: Ints) -> tuple[Ints, Ints]:
     starts = np.repeat(offsets_of(steps[leg])[:-1], steps[leg])
     leg = np.repeat(leg, steps[leg])
     share = (np.arange(len(leg)) - starts) / steps[leg]
-    east = (lon[leg + 1] - lon[leg] + 180) % 360 - 180
+    east = wrapped(lon[leg + 1] - lon[leg])
     cell = grid.of(lon[leg] + share * east, lat[leg] + share * (lat[leg + 1] - lat[leg]))
     entered = (np.diff(cell, prepend=-1) != 0) | (np.diff(legs.track[leg], prepend=-1) != 0)
     rows = find(cells, cell[entered])

@@ -17,8 +17,8 @@ from wakeline.learning.metrics import Scores
 from wakeline.learning.model_file import open_model, save_model
 from wakeline.learning.sampling import Labelled, sample
 from wakeline.learning.splits import hold_out
-from wakeline.routes.api import assign_routes
-from wakeline.routes.route_map import RouteMap, as_route_map
+from wakeline.pipeline.route_map import RouteMap, as_route_map
+from wakeline.pipeline.routes import assign_routes
 from wakeline.routes.waterways.inputs import Frame
 from wakeline.routes.waterways.model import PAPER_RECIPE, PAPER_TRIP_COUNT, TripModel, check_network
 from wakeline.tracks.arrays import Tracks

@@ -8,10 +8,10 @@ import numpy as np
 
 from wakeline.ais.tally import Step
 from wakeline.compiled import Floats, Ints, Mask, kernel
-from wakeline.routes.paths import Paths
 from wakeline.tracks.arrays import Tracks, offsets_of
 from wakeline.tracks.cut import TRIPS
 from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.paths import Paths
 
 # The paper's twenty points would lose every ferry that crosses in under twenty minutes.
 CROSSINGS = replace(TRIPS, min_points=4)

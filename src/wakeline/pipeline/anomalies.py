@@ -13,8 +13,8 @@ from wakeline.anomalies import tables
 from wakeline.anomalies.scores import FALSE_ALARM_RATE, threshold
 from wakeline.anomalies.survey import Survey
 from wakeline.errors import WakelineError
-from wakeline.routes.api import TooLittleTraffic, learn_routes
-from wakeline.routes.route_map import RouteMap, as_route_map
+from wakeline.pipeline.route_map import RouteMap, as_route_map
+from wakeline.pipeline.routes import TooLittleTraffic, learn_routes
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 
@@ -62,8 +62,9 @@ def find_anomalies(
         )
         if ids is not None and ids.is_empty():
             raise WakelineError("No vessel in the input fits --mmsi and --type; check them.")
-        maps = [each for each in (_learned(traffic) if maps is None else maps) if each.routes]
-        survey = Survey.concat(traffic.map(partial(Survey.of, maps, area)))
+        maps = _learned(traffic) if maps is None else maps
+        judges = [(each, each.baseline) for each in maps if each.baseline]
+        survey = Survey.concat(traffic.map(partial(Survey.of, judges, area)))
     if area is not None and survey.ids.is_empty():
         raise WakelineError(
             "No position lies in the route map's area; leave out --routes to learn a map of "

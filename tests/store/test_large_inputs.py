@@ -24,7 +24,7 @@ from wakeline import (
     read,
     sample,
 )
-from wakeline.partitions import cluster, parts, runs
+from wakeline.store import cluster, parts, runs
 
 DAYS = {"start": "2020-12-02", "end": "2020-12-03"}
 PATIENCE_SECONDS = 120
@@ -141,7 +141,7 @@ def test_losing_the_scheduler_is_one_sentence(tiny_parts, one_worker):
 def command(folder, prelude):
     """`wakeline clean` in a process of its own, spilling to disk, after some lines of set-up."""
     code = f"""
-from wakeline.partitions import parts, runs
+from wakeline.store import parts, runs
 runs.RUN_ROWS = parts.PART_ROWS = 50_000
 {prelude}
 from wakeline.cli.app import main
@@ -209,7 +209,7 @@ def test_a_stopped_run_leaves_no_false_output_and_the_next_run_tidies_up(tmp_pat
 
 SIGNAL_AS_THE_WRITER_STARTS = """
 import time
-from wakeline.ais import output
+from wakeline.output import tables as output
 class Pool(output.ThreadPoolExecutor):
     def submit(self, *arguments, **keywords):
         super().submit(*arguments, **keywords)

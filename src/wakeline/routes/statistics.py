@@ -9,9 +9,9 @@ import numpy as np
 from wakeline.compiled import Floats, Ints
 from wakeline.routes.corridor import Corridor
 from wakeline.routes.matching import NO_ROUTE, match_paths, tolerant
-from wakeline.routes.paths import Paths
 from wakeline.routes.route import Route, name_of
 from wakeline.routes.sections import Sections, smoothed
+from wakeline.tracks.paths import Paths
 from wakeline.tracks.resample import to_lon_lat
 
 

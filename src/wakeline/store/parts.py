@@ -12,8 +12,8 @@ from wakeline.ais.reader import Reader
 from wakeline.ais.tally import OTHER_TYPE, Tally, by_reason
 from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
-from wakeline.partitions.runs import ROW, InMemory, OnDisk, Rows, RunWriter
-from wakeline.partitions.scratch import Scratch
+from wakeline.store.runs import ROW, InMemory, OnDisk, Rows, RunWriter
+from wakeline.store.scratch import Scratch
 
 PART_ROWS = 320_000
 _MOST_PASSES = 5  # the draft; then the clock, the order of dates and the units may each change

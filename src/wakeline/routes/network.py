@@ -1,47 +1,42 @@
-"""The routes of an area, and the one file that keeps them."""
+"""The routes of an area."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from wakeline.compiled import Floats, Ints
 from wakeline.geo.area import Area
-from wakeline.learning.model_file import open_model, save_model
+from wakeline.learning.model_file import Member, ModelFile, open_model, save_model
 from wakeline.routes import geojson
 from wakeline.routes.matching import Match, match_paths
-from wakeline.routes.paths import Paths
-from wakeline.routes.placement import Placement, Stations, place_on, place_on_nearest
+from wakeline.routes.placement import Placement, Stations, place_on
 from wakeline.routes.route import Route
-from wakeline.routes.trips import cut_trips
 from wakeline.tracks.arrays import Tracks, offsets_of
 from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.paths import Paths
+from wakeline.tracks.trips import cut_trips
 
 _KIND = "route map"
 _STATION_COLUMNS = ("lon", "lat", "left", "right", "speeds", "flow")
-_LAYER = "layers/"
 
 
 @dataclass(frozen=True, eq=False)
-class RouteMap:
+class RouteNetwork:
     """Directed routes, busiest first, and the area in which they were learned.
 
-    A two-way channel is two routes, and routes may share water. `layers` holds what is normal in
-    the area, for finding anomalies.
+    A two-way channel is two routes, and routes may share water.
     """
 
     area: Area
     routes: tuple[Route, ...] = ()
-    layers: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         box = ",".join(f"{side:g}" for side in self.area.to_json()["bbox"])
-        return f"RouteMap({len(self.routes)} routes in {box})"
+        return f"{type(self).__name__}({len(self.routes)} routes in {box})"
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -80,51 +75,41 @@ class RouteMap:
         """Each point against the given route, however far away it is."""
         return Placement.of(self.stations, route, place_on(self.routes, lon, lat, route))
 
-    def nearest(
-        self, lon: Floats, lat: Floats, cog: Floats | None = None, reach: float = 1.0
-    ) -> Placement:
-        """Each point against the best route whose corridor, widened `reach` times, holds it.
-
-        With `cog`, only routes that run within 45 degrees of the course count. Points in track
-        order are fastest.
-        """
-        return Placement.of(self.stations, *place_on_nearest(self.routes, lon, lat, cog, reach))
-
     def save(self, path: str | os.PathLike[str]) -> None:
         routes = [
             {"id": each.id, "stations": len(each.lon), "trips": each.trips, "vessels": each.vessels}
             for each in self.routes
         ]
-        members = {f"{name}.npy": getattr(self.stations, name) for name in _STATION_COLUMNS}
-        members |= {f"{_LAYER}{name}.npy": layer for name, layer in self.layers.items()}
-        save_model(path, _KIND, {"area": self.area.to_json(), "routes": routes}, members)
+        save_model(path, _KIND, {"area": self.area.to_json(), "routes": routes}, self._members())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         with open_model(path, _KIND) as saved:
-            entries = saved.manifest["routes"]
-            bounds = offsets_of([entry["stations"] for entry in entries])
-            columns = {name: saved.array(f"{name}.npy") for name in _STATION_COLUMNS}
-            _check_stations(columns, bounds)
-            routes = tuple(
-                Route(
-                    id=str(entry["id"]),
-                    trips=int(entry["trips"]),
-                    vessels=int(entry["vessels"]),
-                    **{name: column[first:end] for name, column in columns.items()},
-                )
-                for entry, first, end in zip(entries, bounds[:-1], bounds[1:], strict=True)
+            return cls._restore(saved)
+
+    def _members(self) -> dict[str, Member]:
+        return {f"{name}.npy": getattr(self.stations, name) for name in _STATION_COLUMNS}
+
+    @classmethod
+    def _restore(cls, saved: ModelFile) -> Self:
+        entries = saved.manifest["routes"]
+        bounds = offsets_of([entry["stations"] for entry in entries])
+        columns = {name: saved.array(f"{name}.npy") for name in _STATION_COLUMNS}
+        _check_stations(columns, bounds)
+        routes = tuple(
+            Route(
+                id=str(entry["id"]),
+                trips=int(entry["trips"]),
+                vessels=int(entry["vessels"]),
+                **{name: column[first:end] for name, column in columns.items()},
             )
-            layers = {
-                name.removeprefix(_LAYER).removesuffix(".npy"): saved.array(name)
-                for name in saved.members
-                if name.startswith(_LAYER)
-            }
-            return cls(Area.from_json(saved.manifest["area"]), routes, layers)
+            for entry, first, end in zip(entries, bounds[:-1], bounds[1:], strict=True)
+        )
+        return cls(Area.from_json(saved.manifest["area"]), routes)
 
 
-def as_route_map(routes: RouteMap | str | os.PathLike[str]) -> RouteMap:
-    return routes if isinstance(routes, RouteMap) else RouteMap.load(routes)
+def as_network(routes: RouteNetwork | str | os.PathLike[str]) -> RouteNetwork:
+    return routes if isinstance(routes, RouteNetwork) else RouteNetwork.load(routes)
 
 
 def _summary(route: Route) -> tuple[str | float, ...]:

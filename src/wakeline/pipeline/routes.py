@@ -11,29 +11,29 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 import polars as pl
 
+from wakeline.anomalies.baseline import learn_baseline
 from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
 from wakeline.geo.area import Area
 from wakeline.learning.sampling import Labelled, sample
+from wakeline.pipeline.route_map import RouteMap, as_route_map
 from wakeline.routes import geojson
 from wakeline.routes.discovery import discover
 from wakeline.routes.drawn import corridor_of
 from wakeline.routes.extent import covered_cells, enclosing
 from wakeline.routes.growth import FEWEST_TRIPS
 from wakeline.routes.matching import NO_ROUTE
-from wakeline.routes.normal import learn_normal
-from wakeline.routes.paths import Paths
 from wakeline.routes.route import Route
-from wakeline.routes.route_map import RouteMap, as_route_map
-from wakeline.routes.survey import count_traffic, named, survey
-from wakeline.routes.trips import cut_trips
+from wakeline.routes.statistics import count_traffic, named, survey
 from wakeline.threads import map_on_threads
 from wakeline.tracks.arrays import Tracks, as_datetimes
 from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.paths import Paths
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
+from wakeline.tracks.trips import cut_trips
 
 if TYPE_CHECKING:
-    from wakeline.routes.waterways.classifier import WaterwayClassifier
+    from wakeline.pipeline.waterway_classifier import WaterwayClassifier
 
 log = logging.getLogger("wakeline")
 
@@ -90,7 +90,7 @@ def learn_routes(
             for route, (count, vessels) in zip(routes, counts.tolist(), strict=True)
         ]
         route_map = replace(route_map, routes=named(routes))
-        return replace(route_map, layers=learn_normal(traffic, route_map))
+        return replace(route_map, baseline=learn_baseline(traffic, route_map))
 
 
 def assign_routes(
@@ -179,7 +179,7 @@ def classifier_for(
     route_map: RouteMap, model: "WaterwayClassifier | str | os.PathLike[str]"
 ) -> "WaterwayClassifier":
     """The model, provided that the map has all its routes."""
-    from wakeline.routes.waterways.classifier import WaterwayClassifier
+    from wakeline.pipeline.waterway_classifier import WaterwayClassifier
 
     classifier = model if isinstance(model, WaterwayClassifier) else WaterwayClassifier.load(model)
     if unknown := sorted(set(classifier.routes_) - set(route_map.ids)):

@@ -1,1 +1,0 @@
-"""Splitting input by vessel, and running a function over the parts."""

@@ -1,0 +1,1 @@
+"""The few passes over the traffic that produce the answers."""
