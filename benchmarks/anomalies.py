@@ -13,7 +13,7 @@ from wakeline.compiled import Floats
 from wakeline.routes.distances import pairwise
 from wakeline.routes.quickbundles import QuickBundles
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.resample import Lines, resample_uniform
+from wakeline.tracks.resample import Polylines, resample_uniform
 
 BASELINE_THRESHOLDS = (2_000, 5_000, 10_000, 20_000)  # metres
 BASELINE_FALSE_ALARMS = 0.02
@@ -68,11 +68,11 @@ def verdicts(frame: pl.DataFrame, route_map: RouteMap) -> pl.DataFrame:
     return find_anomalies(frame, route_map).unique("mmsi", keep="first", maintain_order=True)
 
 
-def lines(frame: pl.DataFrame) -> Lines:
+def lines(frame: pl.DataFrame) -> Polylines:
     return np.concatenate(list(read(frame).map(lambda fleet: resample_uniform(fleet.tracks, 20))))
 
 
-def baseline_recall(learned: Lines, untouched: Lines, faulty: Lines) -> float:
+def baseline_recall(learned: Polylines, untouched: Polylines, faulty: Polylines) -> float:
     """Distance to the nearest QuickBundles centroid, at the bundle size that suits this fault."""
     recalls = []
     for threshold in BASELINE_THRESHOLDS:

@@ -13,7 +13,7 @@ from benchmarks.ushant_gates import BBOX
 from wakeline.routes.quickbundles import QuickBundles
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import PAPER_TRIPS, WINDOWS, Cutting
-from wakeline.tracks.resample import Lines, resample_uniform
+from wakeline.tracks.resample import Polylines, resample_uniform
 from wakeline.tracks.traffic import opened
 
 US_TRACKS = 30_000
@@ -28,7 +28,7 @@ def run() -> Iterator[Comparison]:
         yield from _compare("Ushant trips", ushant, kilometres, levels=(4, 2, 1))
 
 
-def _lines(name: str, cutting: Cutting, **reading) -> Lines:
+def _lines(name: str, cutting: Cutting, **reading) -> Polylines:
     with opened(reference(name), **reading) as traffic:
         tracks = Tracks.concat(list(traffic.map(lambda fleet: fleet.cut(cutting))))
     lines = resample_uniform(tracks, 12)
@@ -37,7 +37,7 @@ def _lines(name: str, cutting: Cutting, **reading) -> Lines:
 
 
 def _compare(
-    name: str, lines: Lines, kilometres: int, levels: tuple[int, ...]
+    name: str, lines: Polylines, kilometres: int, levels: tuple[int, ...]
 ) -> Iterator[Comparison]:
     threshold, streamlines = 1000.0 * kilometres, list(lines.astype(np.float32))
     metric = AveragePointwiseEuclideanMetric()

@@ -23,7 +23,7 @@ from wakeline.routes.cluster_scores import (
 from wakeline.routes.distances import Metric, pairwise
 from wakeline.routes.waterways.inputs import Frame
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.resample import Lines, resample_by_heading, resample_uniform
+from wakeline.tracks.resample import Polylines, resample_by_heading, resample_uniform
 
 _POINTS = 20
 _SCORED_POINTS = 50
@@ -39,7 +39,7 @@ class Method:
     name: str
     angle: float | None = None
 
-    def lines(self, trips: Tracks) -> Lines:
+    def lines(self, trips: Tracks) -> Polylines:
         if self.angle is None:
             return resample_uniform(trips, _POINTS)
         return resample_by_heading(trips, _POINTS, self.angle)

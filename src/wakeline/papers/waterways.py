@@ -27,7 +27,7 @@ from wakeline.routes.waterways.inputs import Frame
 from wakeline.routes.waterways.model import NETWORKS, PAPER_RECIPE, PAPER_TRIP_COUNT, TripModel
 from wakeline.tracks.cut import PAPER_TRIPS
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.resample import Lines, resample_uniform
+from wakeline.tracks.resample import Polylines, resample_uniform
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 
 FOLDS = 10
@@ -94,7 +94,7 @@ class _Models:
     trials: Trials
     frame: Frame
     recipe: Recipe
-    lines: Lines
+    lines: Polylines
     metric: Literal["directed", "mdf"]
 
     def run(self, model: str, part: str, held: Mask) -> Trial:

@@ -18,13 +18,12 @@ from wakeline.geo.area import Area
 from wakeline.learning.sampling import Labelled, sample
 from wakeline.pipeline.route_map import RouteMap, as_route_map
 from wakeline.routes import geojson
-from wakeline.routes.discovery import discover
-from wakeline.routes.drawn import corridor_of
+from wakeline.routes.discovery import find_routes
+from wakeline.routes.drawn import routes_as_drawn
 from wakeline.routes.extent import covered_cells, enclosing
 from wakeline.routes.growth import FEWEST_TRIPS
 from wakeline.routes.matching import NO_ROUTE
-from wakeline.routes.route import Route
-from wakeline.routes.statistics import count_traffic, named, survey
+from wakeline.routes.statistics import count_traffic, named
 from wakeline.threads import map_on_threads
 from wakeline.tracks.arrays import Tracks, as_datetimes
 from wakeline.tracks.fleet import Fleet
@@ -62,9 +61,9 @@ def learn_routes(
         trips, total, cells = _sample_trips(traffic)
         if lines is None:
             if within:
-                routes = list(chain(*map_on_threads(_discovered, _by_area(trips, within))))
+                routes = list(chain(*map_on_threads(find_routes, _by_area(trips, within))))
             else:  # Ctrl-C waits for a thread, so one long search stays on this one
-                routes = _discovered(trips)
+                routes = find_routes(trips)
             if not routes:
                 raise TooLittleTraffic(
                     f"Too little traffic to learn routes: a route needs {FEWEST_TRIPS} or more "
@@ -72,7 +71,7 @@ def learn_routes(
                     "days or a busier area."
                 )
         else:
-            routes = _as_drawn(lines, trips)
+            routes = routes_as_drawn(lines, trips)
             cells |= set().union(*(covered_cells(*route.corridor()) for route in routes))
         route_map = RouteMap(traffic.selection.area or enclosing(cells), tuple(routes))
         if total == len(trips):
@@ -148,26 +147,6 @@ def _by_area(trips: Tracks, areas: Sequence[Area]) -> Iterator[Tracks]:
     inside = np.array([area.contains(trips.lon[middle], trips.lat[middle]) for area in areas])
     for first in inside & (inside.cumsum(axis=0) == 1):
         yield trips.take(first)
-
-
-def _discovered(trips: Tracks) -> list[Route]:
-    paths = Paths.of(trips)
-    grown = discover(paths)
-    while True:
-        corridors, flows = [each.corridor for each in grown], [each.flow for each in grown]
-        routes = survey(corridors, flows, paths, trips.sog)
-        # A route can lose its trips to one that was found later and fits them better.
-        used = [route.trips >= FEWEST_TRIPS for route in routes]
-        if all(used):
-            return routes
-        grown = [each for each, keep in zip(grown, used, strict=True) if keep]
-
-
-def _as_drawn(lines: list[geojson.Drawn], trips: Tracks) -> list[Route]:
-    paths = Paths.of(trips)
-    corridors = [corridor_of(line, paths) for line in lines]
-    routes = survey(corridors, [np.ones(len(each.line)) for each in corridors], paths, trips.sog)
-    return [replace(route, id=line.id or "") for route, line in zip(routes, lines, strict=True)]
 
 
 def _count_fleet(route_map: RouteMap, fleet: Fleet) -> Ints:

@@ -12,9 +12,9 @@ from wakeline.compiled import Floats, Ints
 from wakeline.errors import WakelineError
 from wakeline.routes.distances import Metric, pairwise
 from wakeline.routes.quickbundles import QuickBundles
-from wakeline.tracks.resample import Lines
+from wakeline.tracks.resample import Polylines
 
-Labels = Ints
+ClusterLabels = Ints
 NOISE = -1
 
 
@@ -30,17 +30,17 @@ class ClusterScores:
 
 
 def quickbundles(
-    lines: Lines,
+    lines: Polylines,
     threshold: float,
     metric: Literal["directed", "mdf"] = "directed",
     min_size: int = 1,
-) -> Labels:
+) -> ClusterLabels:
     """QuickBundles labels, with bundles of fewer than `min_size` lines as `NOISE`."""
     bundles = QuickBundles(threshold, metric).fit(lines)
     return np.where(bundles.sizes_[bundles.labels_] >= min_size, bundles.labels_, NOISE)
 
 
-def dbscan(distances: Floats, threshold: float, min_size: int = 5) -> Labels:
+def dbscan(distances: Floats, threshold: float, min_size: int = 5) -> ClusterLabels:
     """DBSCAN labels from a `pairwise` matrix. Time and memory grow with its square."""
     from sklearn.cluster import DBSCAN
 
@@ -48,7 +48,7 @@ def dbscan(distances: Floats, threshold: float, min_size: int = 5) -> Labels:
     return np.asarray(model.fit_predict(distances), dtype=np.int64)
 
 
-def silhouettes(distances: Floats, labels: Labels) -> Floats:
+def silhouettes(distances: Floats, labels: ClusterLabels) -> Floats:
     """Each line's silhouette from a `pairwise` matrix; NaN for noise and where it is undefined."""
     from sklearn.metrics import silhouette_samples
 
@@ -61,7 +61,10 @@ def silhouettes(distances: Floats, labels: Labels) -> Floats:
 
 
 def score_clusters(
-    lines: Lines, labels: Labels, metric: Metric = "directed", distances: Floats | None = None
+    lines: Polylines,
+    labels: ClusterLabels,
+    metric: Metric = "directed",
+    distances: Floats | None = None,
 ) -> ClusterScores:
     """The three scores. Pass `distances`, the lines' `pairwise` matrix, to save computing it.
 
@@ -87,8 +90,8 @@ def score_clusters(
 
 
 def search_threshold(
-    lines: Lines,
-    cluster: Callable[[float], Labels],
+    lines: Polylines,
+    cluster: Callable[[float], ClusterLabels],
     thresholds: Iterable[float] | None = None,
     metric: Metric = "directed",
     distances: Floats | None = None,
@@ -124,11 +127,11 @@ def search_threshold(
     return float(usable.sort(rank, -pl.col("silhouette"), "threshold")["threshold"][0]), table
 
 
-def _can_score(labels: Labels) -> bool:
+def _can_score(labels: ClusterLabels) -> bool:
     return 1 < len(np.unique(labels)) < len(labels)
 
 
-def _aligned(lines: Lines, labels: Labels) -> Lines:
+def _aligned(lines: Polylines, labels: ClusterLabels) -> Polylines:
     _, first, cluster = np.unique(labels, return_index=True, return_inverse=True)
     leader, reverse = lines[first[cluster]], lines[:, ::-1]
     direct, flipped = (np.linalg.norm(way - leader, axis=2).sum(axis=1) for way in (lines, reverse))

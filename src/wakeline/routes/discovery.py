@@ -10,7 +10,10 @@ from wakeline.routes.corridor import ALIGNED, Corridor
 from wakeline.routes.growth import FEWEST_TRIPS, NARROWEST, Grown, grow
 from wakeline.routes.matching import tolerant
 from wakeline.routes.quickbundles import QuickBundles
+from wakeline.routes.route import Route
 from wakeline.routes.sections import smoothed
+from wakeline.routes.statistics import measure_routes
+from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.paths import Paths, norm
 from wakeline.tracks.resample import space_evenly
 from wakeline.tracks.trips import SHORTEST_TRIP
@@ -27,6 +30,20 @@ _LEAST_SHARE = 0.12  # of the unexplained traffic in a route's surroundings
 _SMALLEST_NEIGHBOUR = 0.004  # of the traffic on any route nearby
 _SPUR = 0.15  # of a branch's own traffic
 _SLENDER = 3.0  # a route is this many times longer than wide
+
+
+def find_routes(trips: Tracks) -> list[Route]:
+    """The routes that the trips keep to, not yet named. The result depends on the trips' order."""
+    paths = Paths.of(trips)
+    grown = discover(paths)
+    while True:
+        corridors, flows = [each.corridor for each in grown], [each.flow for each in grown]
+        routes = measure_routes(corridors, flows, paths, trips.sog)
+        # A route can lose its trips to one that was found later and fits them better.
+        used = [route.trips >= FEWEST_TRIPS for route in routes]
+        if all(used):
+            return routes
+        grown = [each for each, keep in zip(grown, used, strict=True) if keep]
 
 
 def discover(paths: Paths) -> list[Grown]:

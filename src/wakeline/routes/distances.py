@@ -7,12 +7,14 @@ import numpy as np
 
 from wakeline.compiled import Floats, kernel
 from wakeline.errors import WakelineError
-from wakeline.tracks.resample import Lines
+from wakeline.tracks.resample import Polylines
 
 Metric = Literal["directed", "mdf", "dtw", "hausdorff"]
 
 
-def pairwise(lines: Lines, others: Lines | None = None, metric: Metric = "directed") -> Floats:
+def pairwise(
+    lines: Polylines, others: Polylines | None = None, metric: Metric = "directed"
+) -> Floats:
     """The distance from each of `lines` to each of `others` (by default, to each other).
 
     - `directed`: the mean distance between points of the same rank. Cost: points.
@@ -40,13 +42,13 @@ def pairwise(lines: Lines, others: Lines | None = None, metric: Metric = "direct
 
 
 @kernel
-def _apart(a: Lines, i: int, p: int, b: Lines, j: int, q: int) -> float:
+def _apart(a: Polylines, i: int, p: int, b: Polylines, j: int, q: int) -> float:
     x, y, z = a[i, p, 0] - b[j, q, 0], a[i, p, 1] - b[j, q, 1], a[i, p, 2] - b[j, q, 2]
     return math.sqrt(x * x + y * y + z * z)
 
 
 @kernel
-def pointwise(a: Lines, i: int, b: Lines, j: int, flipped: bool, limit: float) -> float:
+def pointwise(a: Polylines, i: int, b: Polylines, j: int, flipped: bool, limit: float) -> float:
     """The mean distance of `a[i]` to `b[j]`, or infinity as soon as it must exceed `limit`."""
     points = len(a[0])
     total = 0.0
@@ -58,7 +60,7 @@ def pointwise(a: Lines, i: int, b: Lines, j: int, flipped: bool, limit: float) -
 
 
 @kernel
-def _all_pointwise(a: Lines, b: Lines, flip: bool, result: Floats) -> None:
+def _all_pointwise(a: Polylines, b: Polylines, flip: bool, result: Floats) -> None:
     for i in range(len(a)):
         for j in range(len(b)):
             direct = pointwise(a, i, b, j, False, math.inf)
@@ -66,7 +68,7 @@ def _all_pointwise(a: Lines, b: Lines, flip: bool, result: Floats) -> None:
 
 
 @kernel
-def _all_warped(a: Lines, b: Lines, result: Floats) -> None:
+def _all_warped(a: Polylines, b: Polylines, result: Floats) -> None:
     points = a.shape[1]
     cost = np.full((points + 1, points + 1), math.inf)
     cost[0, 0] = 0.0
@@ -80,7 +82,7 @@ def _all_warped(a: Lines, b: Lines, result: Floats) -> None:
 
 
 @kernel
-def _all_hausdorff(a: Lines, b: Lines, result: Floats) -> None:
+def _all_hausdorff(a: Polylines, b: Polylines, result: Floats) -> None:
     points = a.shape[1]
     for i in range(len(a)):
         for j in range(len(b)):

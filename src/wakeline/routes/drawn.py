@@ -1,5 +1,7 @@
 """Corridors for routes that a user drew or edited."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wakeline.compiled import Floats
@@ -8,6 +10,9 @@ from wakeline.geo.projection import LocalProjection
 from wakeline.routes.corridor import Corridor
 from wakeline.routes.geojson import Drawn
 from wakeline.routes.growth import NARROWEST, measure_width
+from wakeline.routes.route import Route
+from wakeline.routes.statistics import measure_routes
+from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.paths import Paths, distance_along, norm, points_at
 from wakeline.tracks.resample import to_lon_lat, to_space
 
@@ -16,7 +21,16 @@ _FURTHEST_EDGE = 500_000.0  # metres
 _COVERED = 0.95  # a polygon that holds less of its line belongs to an earlier drawing of it
 
 
-def corridor_of(drawn: Drawn, paths: Paths) -> Corridor:
+def routes_as_drawn(lines: list[Drawn], trips: Tracks) -> list[Route]:
+    """A route for each line, with the speeds and counts of the trips on it."""
+    paths = Paths.of(trips)
+    corridors = [_corridor_of(line, paths) for line in lines]
+    flows = [np.ones(len(each.line)) for each in corridors]
+    routes = measure_routes(corridors, flows, paths, trips.sog)
+    return [replace(route, id=line.id or "") for route, line in zip(routes, lines, strict=True)]
+
+
+def _corridor_of(drawn: Drawn, paths: Paths) -> Corridor:
     """The line stays as drawn. Its width is its polygon's, or else that of the traffic on it."""
     line = to_space(*drawn.line.T)
     line = line[np.append(True, norm(np.diff(line, axis=0)) >= 0.5)]

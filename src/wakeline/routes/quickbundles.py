@@ -8,7 +8,7 @@ import numpy as np
 from wakeline.compiled import Floats, Ints, kernel
 from wakeline.errors import WakelineError
 from wakeline.routes.distances import pairwise, pointwise
-from wakeline.tracks.resample import Lines
+from wakeline.tracks.resample import Polylines
 
 
 @dataclass
@@ -27,7 +27,7 @@ class QuickBundles:
     threshold: float
     metric: Literal["directed", "mdf"] = "directed"
 
-    def fit(self, lines: Lines) -> Self:
+    def fit(self, lines: Polylines) -> Self:
         """Cluster lines of shape (lines, points, 3)."""
         if not self.threshold > 0:
             raise WakelineError(f"The threshold must be above 0 metres, not {self.threshold}.")
@@ -52,20 +52,20 @@ class QuickBundles:
         self.centroids_, self.sizes_ = centroids[:count].copy(), sizes[:count]
         return self
 
-    def predict(self, lines: Lines) -> Ints:
+    def predict(self, lines: Polylines) -> Ints:
         """The nearest bundle of each line, however far."""
         return np.asarray(pairwise(lines, self.centroids_, self.metric).argmin(axis=1))
 
 
 @kernel
 def _cluster(
-    lines: Lines,
+    lines: Polylines,
     means: Floats,
     depth: Floats,
     threshold: float,
     flip: bool,
     labels: Ints,
-    centroids: Lines,
+    centroids: Polylines,
     sizes: Ints,
 ) -> None:
     count, points = 0, lines.shape[1]

@@ -15,13 +15,13 @@ from wakeline.tracks.paths import Paths
 from wakeline.tracks.resample import to_lon_lat
 
 
-def survey(
+def measure_routes(
     corridors: Sequence[Corridor], flows: Sequence[Floats], paths: Paths, sog: Floats
 ) -> list[Route]:
     """A route for each corridor, not yet named, from the trips that it holds best."""
     match = match_paths(paths, corridors, flows)
     return [
-        _surveyed(corridor, paths, sog, np.flatnonzero(match.route == index))
+        _measured(corridor, paths, sog, np.flatnonzero(match.route == index))
         for index, corridor in enumerate(corridors)
     ]
 
@@ -49,7 +49,7 @@ def named(routes: Sequence[Route]) -> tuple[Route, ...]:
     return tuple(result)
 
 
-def _surveyed(corridor: Corridor, paths: Paths, sog: Floats, trips: Ints) -> Route:
+def _measured(corridor: Corridor, paths: Paths, sog: Floats, trips: Ints) -> Route:
     passage = tolerant(corridor).follow(paths, trips)
     table = corridor.at_stations(passage, sog[passage.rows], np.arange(len(trips)))
     sections = Sections(table)

@@ -14,29 +14,29 @@ from wakeline.errors import WakelineError
 from wakeline.geo.sphere import EARTH_RADIUS
 from wakeline.tracks.arrays import Tracks
 
-Lines = Floats
+Polylines = Floats
 
 
-def to_space(lon: Floats, lat: Floats) -> Lines:
+def to_space(lon: Floats, lat: Floats) -> Polylines:
     """Degrees to Earth-centred metres, on a new last axis of three."""
     lon, lat = np.radians(lon), np.radians(lat)
     ring = EARTH_RADIUS * np.cos(lat)
     return np.stack([ring * np.cos(lon), ring * np.sin(lon), EARTH_RADIUS * np.sin(lat)], axis=-1)
 
 
-def to_lon_lat(lines: Lines) -> tuple[Floats, Floats]:
+def to_lon_lat(lines: Polylines) -> tuple[Floats, Floats]:
     """The inverse of `to_space`."""
     x, y, z = np.moveaxis(lines, -1, 0)
     return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
 
 
-def resample_uniform(tracks: Tracks, points: int = 12) -> Lines:
+def resample_uniform(tracks: Tracks, points: int = 12) -> Polylines:
     """Each track as `points` points evenly spaced along its length, both ends included."""
     counts = np.full(len(tracks), points)
     return space_evenly(_positions(tracks, points), tracks.offsets, counts).reshape(-1, points, 3)
 
 
-def resample_by_heading(tracks: Tracks, points: int = 20, angle: float = 10.0) -> Lines:
+def resample_by_heading(tracks: Tracks, points: int = 20, angle: float = 10.0) -> Polylines:
     """Each track as `points` points that include its turns: the waterways paper's sampling.
 
     Compression keeps both ends and each position where the track bends by more than `angle`
@@ -55,13 +55,13 @@ def resample_by_heading(tracks: Tracks, points: int = 20, angle: float = 10.0) -
     return lines
 
 
-def _positions(tracks: Tracks, points: int) -> Lines:
+def _positions(tracks: Tracks, points: int) -> Polylines:
     if points < 2:
         raise WakelineError(f"A line needs at least 2 points, not {points}.")
     return to_space(tracks.lon, tracks.lat)
 
 
-def _compress(track: Lines, points: int, angle: float) -> Lines:
+def _compress(track: Polylines, points: int, angle: float) -> Polylines:
     """Both ends and up to `points - 2` of the bends sharper than `angle` degrees."""
     moved = np.concatenate([[True], np.diff(track, axis=0).any(axis=1)])
     track = track[moved]
