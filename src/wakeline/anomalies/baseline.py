@@ -20,6 +20,7 @@ from wakeline.tracks.arrays import offsets_of
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import STILL, Legs, Spells
 from wakeline.tracks.traffic import Traffic
+from wakeline.vessels.labels import Labels
 
 _SECTORS = 12
 _REACH = 6.0  # half-widths from a centre line; further out, the water is not judged
@@ -69,14 +70,6 @@ class TrafficBaseline:
         own = typed >= 0
         speeds[own] = self.typed_speeds[typed[own]]
         return speeds, own
-
-
-def type_numbers(fleet: Fleet) -> Ints:
-    """Each vessel's declared type as an index into `CLASSES`, or one past its end."""
-    numbers = fleet.vessels["declared_type"].cast(pl.String)
-    return numbers.replace_strict(
-        CLASSES, range(len(CLASSES)), default=_UNKNOWN_TYPE, return_dtype=pl.Int64
-    ).to_numpy()
 
 
 def learn_baseline(traffic: Traffic, route_map: RouteNetwork) -> TrafficBaseline | None:
@@ -177,7 +170,7 @@ def _observe(grid: Cells, cells: Ints, fleet: Fleet) -> tuple[pl.DataFrame, pl.D
         {
             "row": rows,
             "vessel": vessel,
-            "type": type_numbers(fleet)[vessel],
+            "type": Labels().numbered(fleet.vessels, CLASSES)[vessel] % _TYPES,
             "sector": _sector(legs.course[leg]),
             "bin": np.rint(np.log(legs.knots[leg]) / np.log(_SPEED_STEP)).astype(np.int64),
         }

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from wakeline.anomalies.scene import MINUTE
+from wakeline.anomalies.context import MINUTE
 
 # A drift that is known only from its low speed. It is reported as `drifting`.
 UNSURE_DRIFT = "unsure_drift"

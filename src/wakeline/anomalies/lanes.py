@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from wakeline.anomalies.baseline import TrafficBaseline
-from wakeline.anomalies.scene import HOUR, Scene
+from wakeline.anomalies.context import HOUR, Context
 from wakeline.anomalies.scores import ramp
 from wakeline.compiled import Floats, Ints, Mask
 from wakeline.geo.angles import wrapped
@@ -22,7 +22,7 @@ ALIGNED = 0.75  # the cosine of about 40 degrees
 class Lanes:
     """Arrays have a row for each of `near`, the legs that start within reach of a route."""
 
-    scene: Scene
+    context: Context
     route_map: RouteNetwork
     baseline: TrafficBaseline
     near: Ints
@@ -35,8 +35,8 @@ class Lanes:
     along: Floats  # the cosine of the angle between course and route
 
     @classmethod
-    def of(cls, scene: Scene, route_map: RouteNetwork, baseline: TrafficBaseline) -> Self:
-        legs, stations = scene.legs, route_map.stations
+    def of(cls, context: Context, route_map: RouteNetwork, baseline: TrafficBaseline) -> Self:
+        legs, stations = context.legs, route_map.stations
         lon, lat = legs.fixes.lon, legs.fixes.lat
         near = np.flatnonzero(route_map.area.contains(lon, lat) & (legs.knots >= 0))
         rows = baseline.rows(lon[near], lat[near])
@@ -53,7 +53,7 @@ class Lanes:
         course = legs.course[near]
         along = np.cos(np.radians(course) - bearing[station])
         return cls(
-            *(scene, route_map, baseline, near, rows, station),
+            *(context, route_map, baseline, near, rows, station),
             *(legs.knots[near], course, width, outside, along),
         )
 
@@ -70,7 +70,7 @@ class Lanes:
         return (self.outside <= 0.15 * self.width) & self.alongside
 
     @cached_property
-    def about(self) -> Mask:
+    def in_or_at_edge(self) -> Mask:
         """In the corridor or at its edge."""
         return (self.outside <= 0.5 * self.width) & self.alongside
 
@@ -81,22 +81,22 @@ class Lanes:
 
     @cached_property
     def speeds(self) -> tuple[Floats, Mask]:
-        types = self.scene.types[self.scene.legs.track[self.near]]
+        types = self.context.types[self.context.legs.track[self.near]]
         return self.baseline.speeds_for(self.rows, types)
 
     def spells(self, chosen: Ints, bridge: float) -> Spells:
         """Spells whose members line up with `chosen`, which are rows of these arrays."""
-        return Spells.of(self.scene.legs, self.near[chosen], bridge)
+        return Spells.of(self.context.legs, self.near[chosen], bridge)
 
     def absences(self, chosen: Ints) -> Spells:
         """Spells that only a return to a corridor ends, since a ship may sail off the grid."""
         bounds = self.spells(chosen, 3 * HOUR).bounds
         returns = np.flatnonzero(np.diff(np.cumsum(self.outside <= 0)[chosen]) > 3) + 1
-        return Spells(self.scene.legs, self.near[chosen], np.union1d(bounds, returns))
+        return Spells(self.context.legs, self.near[chosen], np.union1d(bounds, returns))
 
     def on_passage(self, fixes: Ints, hours: float) -> Floats:
         """How surely the ship kept up with lane traffic in the hours after (before) each fix."""
-        legs = self.scene.legs
+        legs = self.context.legs
         others = legs.shift(fixes, legs.clock, hours * HOUR)
         ends = self._kept_up[np.searchsorted(self.near, [fixes, others])]
         return ramp(np.abs(ends[1] - ends[0]), 0, 240)
@@ -110,26 +110,26 @@ class Lanes:
         legs, routes = self._followed
         return routes[np.searchsorted(legs, fixes)]
 
-    def trust(self, chosen: Ints) -> Floats:
+    def evidence(self, chosen: Ints) -> Floats:
         """0 where too few ships have passed to judge by, up to 1 on a well-sailed route."""
         vessels = np.array([route.vessels for route in self.route_map.routes])
         route = self.route_map.stations.route[self.station[chosen]]
         return ramp(self.baseline.busy[self.rows[chosen]], 1, 8) * ramp(vessels[route], 1, 8)
 
-    def order(self, chosen: Ints) -> Floats:
+    def alignment(self, chosen: Ints) -> Floats:
         """0 where ships cross in all directions, 1 where nearly all run along the route."""
         rows, way = self.rows[chosen], self.route_map.stations.bearing[self.station[chosen]]
         along = sum(self.baseline.passes_towards(rows, way + turn) for turn in (0, 180))
         # Each vote is counted in three sectors.
         return ramp((3 * along + 1) / (self.baseline.passes[rows].sum(axis=1) + 1), 0.5, 0.8)
 
-    def rarely_halted(self, rows: Ints) -> Floats:
+    def rarely_stopped(self, rows: Ints) -> Floats:
         """0 at a berth, anchorage or turning place. One halt may be the ship's own."""
-        halts = self.baseline.halts[rows] - 1
-        return ramp(halts / (self.baseline.busy[rows] + 10), 0.15, 0.04)
+        manoeuvres = self.baseline.halts[rows] - 1
+        return ramp(manoeuvres / (self.baseline.busy[rows] + 10), 0.15, 0.04)
 
-    def composure(self, fixes: Ints) -> Floats:
-        return self.scene.composure(fixes, self._odd_halts)
+    def steadiness(self, fixes: Ints) -> Floats:
+        return self.context.steadiness(fixes, self._odd_manoeuvres)
 
     def route_of(self, chosen: int) -> str:
         return self.route_map.ids[self.route_map.stations.route[self.station[chosen]]]
@@ -138,18 +138,18 @@ class Lanes:
     def _followed(self) -> tuple[Ints, Ints]:
         """The legs sailed along a well-used route, and their routes with a -1 at the end."""
         chosen = np.flatnonzero(self.inside & (self.along >= ALIGNED))
-        chosen = chosen[self.trust(chosen) == 1]
+        chosen = chosen[self.evidence(chosen) == 1]
         return self.near[chosen], np.append(self.route_map.stations.route[self.station[chosen]], -1)
 
     @cached_property
     def _kept_up(self) -> Floats:
         keeping_up = self.knots >= np.maximum(0.7 * self.speeds[0][:, 0], UNDER_WAY)
-        return running_total(self.scene.legs.seconds[self.near] * (self.following & keeping_up))
+        return running_total(self.context.legs.seconds[self.near] * (self.following & keeping_up))
 
     @cached_property
-    def _odd_halts(self) -> Ints:
-        """The halts that were not at a usual place: a ferry's terminals do not make it restless."""
-        halts, fixes = self.scene.halts, self.scene.legs.fixes
-        rows = self.baseline.rows(fixes.lon[halts], fixes.lat[halts])
-        usual = (rows >= 0) & (self.rarely_halted(rows) == 0) & ~self.scene.at_sea(halts)
-        return halts[~usual]
+    def _odd_manoeuvres(self) -> Ints:
+        """Those away from the usual places: calling at its terminals is a ferry's routine."""
+        manoeuvres, fixes = self.context.manoeuvres, self.context.legs.fixes
+        rows = self.baseline.rows(fixes.lon[manoeuvres], fixes.lat[manoeuvres])
+        usual = (rows >= 0) & (self.rarely_stopped(rows) == 0) & ~self.context.at_sea(manoeuvres)
+        return manoeuvres[~usual]

@@ -38,3 +38,9 @@ def tapered(size: Floats) -> Floats:
 def ramp(values: Floats | Ints, zero: float, one: float) -> Floats:
     """0 at `zero`, 1 at `one`, straight between them and level outside."""
     return np.asarray(np.clip((values - zero) / (one - zero), 0, 1))
+
+
+def rarity(others: Ints, traffic: Ints, common: float, rare: float) -> Floats:
+    """0 where a `common` share of the traffic does as this ship does, 1 where a `rare` one does."""
+    share = (np.maximum(others, 0) + 0.12) / (traffic + 1)
+    return ramp(np.log(share), np.log(common), np.log(rare))

@@ -3,10 +3,10 @@
 import polars as pl
 
 from wakeline.anomalies.causes import credit_causes
-from wakeline.anomalies.company import excuse_usual_stops, meetings
+from wakeline.anomalies.checks.meeting import excuse_usual_stops, meetings
+from wakeline.anomalies.checks.silence import silences
+from wakeline.anomalies.partial_results import PartialResults
 from wakeline.anomalies.scores import FAINTEST, score
-from wakeline.anomalies.silence import silences
-from wakeline.anomalies.survey import Survey
 from wakeline.anomalies.words import with_circumstances
 from wakeline.tracks.arrays import as_datetimes
 from wakeline.tracks.cut import VOYAGES
@@ -14,47 +14,49 @@ from wakeline.tracks.cut import VOYAGES
 _VERDICT = ("route", "score", "flagged", "reason", "explanation", "time", "lon", "lat")
 
 
-def per_event(survey: Survey, threshold: float) -> pl.DataFrame:
-    events = _events(survey).join(_routes(survey), on=["track", "voyage_start"], how="left")
-    return _finished(survey, events, threshold, "voyage_start")
+def per_event(results: PartialResults, threshold: float) -> pl.DataFrame:
+    events = _events(results).join(_routes(results), on=["track", "voyage_start"], how="left")
+    return _finished(results, events, threshold, "voyage_start")
 
 
-def per_voyage(survey: Survey, threshold: float) -> pl.DataFrame:
+def per_voyage(results: PartialResults, threshold: float) -> pl.DataFrame:
     """Each voyage takes its worst finding, however small a part of the voyage that is."""
     key = ["track", "voyage_start"]
-    worst = _events(survey).sort("strength", -pl.col("rank"), -pl.col("time"), "explanation")
+    worst = _events(results).sort("strength", -pl.col("rank"), -pl.col("time"), "explanation")
     voyages = (
-        survey.voyages.rename({"start": "voyage_start", "end": "voyage_end"})
+        results.voyages.rename({"start": "voyage_start", "end": "voyage_end"})
         .join(worst.unique(key, keep="last"), on=key, how="full", coalesce=True)
-        .join(_routes(survey), on=key, how="left")
+        .join(_routes(results), on=key, how="left")
         .with_columns(
             start=pl.min_horizontal("voyage_start", "time"),
             end=pl.max_horizontal(pl.coalesce("voyage_end", "end"), "time"),
         )
     )
-    return _finished(survey, voyages, threshold)
+    return _finished(results, voyages, threshold)
 
 
-def _events(survey: Survey) -> pl.DataFrame:
+def _events(results: PartialResults) -> pl.DataFrame:
     """Every finding, with the start of its voyage."""
-    own = excuse_usual_stops(survey.findings, survey.stays).filter(pl.col("strength") >= FAINTEST)
-    together = meetings(survey.lingerings, survey.stays, survey.ids)
-    silent = silences(survey.reception, survey.gaps)
+    own = excuse_usual_stops(results.findings, results.stop_counts).filter(
+        pl.col("strength") >= FAINTEST
+    )
+    together = meetings(results.idle_spots, results.stop_counts, results.ids)
+    silent = silences(results.reception, results.gaps)
     findings = credit_causes(pl.concat(each[own.columns] for each in (own, together, silent)))
     # A long stop or silence belongs to the voyage that it ended. A ship that was on no voyage,
     # such as a moored one whose position jumps, gets a row for the finding alone.
     on_voyage = pl.min_horizontal("start", "time") <= pl.col("voyage_end") + VOYAGES.max_gap
     return (
-        _on_voyages(findings, survey, "time")
+        _on_voyages(findings, results, "time")
         .with_columns(voyage_start=pl.when(on_voyage).then("voyage_start").otherwise("start"))
         .drop("voyage_end")
     )
 
 
-def _routes(survey: Survey) -> pl.DataFrame:
+def _routes(results: PartialResults) -> pl.DataFrame:
     """The route on which each voyage spent the most time."""
     return (
-        _on_voyages(survey.trips, survey, "end")
+        _on_voyages(results.trips, results, "end")
         .group_by("track", "voyage_start", "route")
         .agg(seconds=(pl.col("end") - pl.col("start")).round().sum())
         .sort("seconds", "route")
@@ -63,8 +65,8 @@ def _routes(survey: Survey) -> pl.DataFrame:
     )
 
 
-def _on_voyages(rows: pl.DataFrame, survey: Survey, when: str) -> pl.DataFrame:
-    voyages = survey.voyages.select("track", voyage_start="start", voyage_end="end")
+def _on_voyages(rows: pl.DataFrame, results: PartialResults, when: str) -> pl.DataFrame:
+    voyages = results.voyages.select("track", voyage_start="start", voyage_end="end")
     return rows.sort(when).join_asof(
         voyages.sort("voyage_start"),
         left_on=when,
@@ -74,13 +76,15 @@ def _on_voyages(rows: pl.DataFrame, survey: Survey, when: str) -> pl.DataFrame:
     )
 
 
-def _finished(survey: Survey, rows: pl.DataFrame, threshold: float, *more: str) -> pl.DataFrame:
+def _finished(
+    results: PartialResults, rows: pl.DataFrame, threshold: float, *more: str
+) -> pl.DataFrame:
     rows = rows.with_columns(
         *(
             as_datetimes(rows[name].to_numpy()).alias(name)
             for name in ("start", "end", "time", *more)
         ),
-        mmsi=survey.ids.gather(rows["track"]),
+        mmsi=results.ids.gather(rows["track"]),
         score=score(pl.col("strength")),
     ).with_columns(
         flagged=pl.col("score") >= threshold, explanation=with_circumstances(pl.col("explanation"))

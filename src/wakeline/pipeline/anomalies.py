@@ -10,8 +10,8 @@ import polars as pl
 
 from wakeline.ais.options import Selection
 from wakeline.anomalies import tables
+from wakeline.anomalies.partial_results import PartialResults
 from wakeline.anomalies.scores import FALSE_ALARM_RATE, threshold
-from wakeline.anomalies.survey import Survey
 from wakeline.errors import WakelineError
 from wakeline.pipeline.route_map import RouteMap, as_route_map
 from wakeline.pipeline.routes import TooLittleTraffic, learn_routes
@@ -64,7 +64,7 @@ def find_anomalies(
             raise WakelineError("No vessel in the input fits --mmsi and --type; check them.")
         maps = _learned(traffic) if maps is None else maps
         judges = [(each, each.baseline) for each in maps if each.baseline]
-        survey = Survey.concat(traffic.map(partial(Survey.of, judges, area)))
+        survey = PartialResults.concat(traffic.map(partial(PartialResults.of, judges, area)))
     if area is not None and survey.ids.is_empty():
         raise WakelineError(
             "No position lies in the route map's area; leave out --routes to learn a map of "

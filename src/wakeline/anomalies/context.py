@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from wakeline.ais.ship_types import CLASSES
-from wakeline.anomalies.baseline import type_numbers
 from wakeline.anomalies.scores import FAINTEST
 from wakeline.compiled import Floats, Ints, Mask
 from wakeline.geo.open_sea import at_sea
 from wakeline.geo.sphere import KNOT, distances
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import STILL, UNDER_WAY, Legs, Spells
+from wakeline.vessels.labels import Labels
 
 MINUTE, HOUR = 60.0, 3600.0
 # Restricted in manoeuvring, fishing, under sail, towing, pushing.
@@ -24,7 +24,7 @@ _SMALL = 40.0  # metres
 
 
 @dataclass(frozen=True)
-class Scene:
+class Context:
     fleet: Fleet
 
     @cached_property
@@ -34,7 +34,8 @@ class Scene:
     @cached_property
     def types(self) -> Ints:
         """For each track. Without a declared one, hours to and fro at trawling speed is fishing."""
-        types, legs = type_numbers(self.fleet)[self.fleet.tracks.vessel], self.legs
+        declared = Labels().numbered(self.fleet.vessels, CLASSES) % (len(CLASSES) + 1)
+        types, legs = declared[self.fleet.tracks.vessel], self.legs
         moving, towing, turns = (
             np.bincount(legs.track[which], legs.seconds[which], len(types))
             for which in (legs.knots >= STILL, abs(legs.knots - 3.5) < 1.7, legs.turning_points)
@@ -47,18 +48,18 @@ class Scene:
         return Spells.of(self.legs, np.flatnonzero(self.legs.knots < STILL), bridge=10 * MINUTE)
 
     @cached_property
-    def halts(self) -> Ints:
+    def manoeuvres(self) -> Ints:
         """The fixes at which a ship stopped, or turned back under way."""
         legs, turns = self.legs, self.legs.turning_points
         brisk = self.speed_over(turns, -10 * MINUTE) + self.speed_over(turns, 10 * MINUTE)
-        halts = np.sort(np.concatenate([self.stops.first, turns[brisk >= 2 * UNDER_WAY]]))
+        manoeuvres = np.sort(np.concatenate([self.stops.first, turns[brisk >= 2 * UNDER_WAY]]))
         # A ship that has not got under way since is still at the same halt.
-        sailed = np.cumsum(legs.knots >= UNDER_WAY)[halts]
-        return halts[
-            (np.diff(sailed, prepend=-9) >= 2) | (np.diff(legs.track[halts], prepend=-1) > 0)
+        sailed = np.cumsum(legs.knots >= UNDER_WAY)[manoeuvres]
+        return manoeuvres[
+            (np.diff(sailed, prepend=-9) >= 2) | (np.diff(legs.track[manoeuvres], prepend=-1) > 0)
         ]
 
-    def by_type(
+    def type_weight(
         self, fixes: Ints, unknown: float, *, excuse_work: bool = True, **weights: float
     ) -> Floats:
         """A weight for the ship at each fix: 1 for cargo ships and tankers, 0 unless named.
@@ -77,19 +78,21 @@ class Scene:
         length = self.fleet.vessels["length"].to_numpy()[self.fleet.tracks.vessel[track]]
         return np.where((length > 0) & (length < _SMALL), weight / 2, weight)
 
-    def composure(self, fixes: Ints, halts: Ints, hours: float = 8) -> Floats:
+    def steadiness(self, fixes: Ints, manoeuvres: Ints, hours: float = 8) -> Floats:
         """1 for a ship on passage, falling towards 0 for one that keeps stopping and turning."""
         legs = self.legs
         before, after = (legs.shift(fixes, legs.clock, by * HOUR) for by in (-hours, hours))
-        count = np.searchsorted(halts, after, "right") - np.searchsorted(halts, before)
+        count = np.searchsorted(manoeuvres, after, "right") - np.searchsorted(manoeuvres, before)
         return np.asarray(1 / np.maximum(count - 1, 1))
 
-    def composure_at_sea(self, fixes: Ints) -> Floats:
-        return self.composure(fixes, self.halts[self.at_sea(self.halts)])
+    def steadiness_at_sea(self, fixes: Ints) -> Floats:
+        return self.steadiness(fixes, self.manoeuvres[self.at_sea(self.manoeuvres)])
 
-    def setting(self, fixes: Ints, inshore: Floats | float) -> Floats:
+    def inshore_weight(self, fixes: Ints, inshore: Floats | float) -> Floats:
         """1 at sea. Near land `inshore`, and less for a harbour craft that is forever berthing."""
-        return np.where(self.at_sea(fixes), 1, inshore * self.composure(fixes, self.halts) ** 0.5)
+        return np.where(
+            self.at_sea(fixes), 1, inshore * self.steadiness(fixes, self.manoeuvres) ** 0.5
+        )
 
     def at_sea(self, fixes: Ints) -> Mask:
         return at_sea(self.legs.fixes.lon[fixes], self.legs.fixes.lat[fixes])

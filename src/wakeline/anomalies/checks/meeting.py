@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.ais.ship_types import CLASSES
-from wakeline.anomalies.scene import MINUTE, Scene
+from wakeline.anomalies.context import MINUTE, Context
 from wakeline.anomalies.scores import FAINTEST, ramp, tapered
 from wakeline.anomalies.words import duration, length
 from wakeline.geo.cells import Cells
@@ -17,54 +17,54 @@ _MOORED, _FISHING = 5, 7
 _SHORTEST = 20 * MINUTE
 
 
-def stays(scene: Scene) -> pl.DataFrame:
-    """How often each track stopped in each place: `track, place, stays`."""
-    fixes, first = scene.legs.fixes, np.intersect1d(scene.stops.first, scene.halts)
+def stop_counts(context: Context) -> pl.DataFrame:
+    """How often each track stopped in each place: `track, place, stop_counts`."""
+    fixes, first = context.legs.fixes, np.intersect1d(context.stops.first, context.manoeuvres)
     places = _PLACES.of(fixes.lon[first], fixes.lat[first])
-    visits = pl.DataFrame({"track": scene.legs.track[first], "place": places})
-    return visits.group_by("track", "place").agg(stays=pl.len().cast(pl.Int64))
+    visits = pl.DataFrame({"track": context.legs.track[first], "place": places})
+    return visits.group_by("track", "place").agg(stop_counts=pl.len().cast(pl.Int64))
 
 
-def excuse_usual_stops(findings: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
+def excuse_usual_stops(findings: pl.DataFrame, stop_counts: pl.DataFrame) -> pl.DataFrame:
     """Weaken sudden stops at places where other ships stop, or this one does again and again."""
     findings = findings.with_row_index()
     nearby = _neighbours(findings.filter(reason="sudden_stop"), _PLACES, "place")
-    counts = nearby.join(stays, on="place").group_by("index").agg(pl.col("stays").sum())
+    counts = nearby.join(stop_counts, on="place").group_by("index").agg(pl.col("stop_counts").sum())
     return (
         findings.join(counts, on="index", how="left", maintain_order="left")
-        .with_columns(pl.col("strength") / pl.col("stays").fill_null(1) ** 1.5)
-        .drop("index", "stays")
+        .with_columns(pl.col("strength") / pl.col("stop_counts").fill_null(1) ** 1.5)
+        .drop("index", "stop_counts")
     )
 
 
-def lingerings(scene: Scene) -> pl.DataFrame:
+def idle_spots(context: Context) -> pl.DataFrame:
     """A row for each spot of each spell that a ship spent nearly still in open water."""
-    legs, fixes = scene.legs, scene.legs.fixes
+    legs, fixes = context.legs, context.legs.fixes
     spells = Spells.of(legs, np.flatnonzero(legs.knots < UNDER_WAY), 10 * MINUTE)
     first, last = spells.first, spells.last
-    came, went = scene.speed_over(first, -30 * MINUTE), scene.speed_over(last, 30 * MINUTE)
+    came, went = context.speed_over(first, -30 * MINUTE), context.speed_over(last, 30 * MINUTE)
     # What never moves is a platform or a buoy. Near land, only ships on passage both before and
     # after can be told from two at a quay.
     weight = np.where(
-        scene.at_sea(first),
+        context.at_sea(first),
         0.4 + 0.6 * ramp(np.maximum(came, went), 1, 3),
         0.5 * ramp(np.minimum(came, went), 6, 8),
     )
-    weight *= scene.by_type(first, 0.9, excuse_work=False, passenger=0.5, fishing=0.6) * (
+    weight *= context.type_weight(first, 0.9, excuse_work=False, passenger=0.5, fishing=0.6) * (
         spells.minutes() >= 20
     )
     spell = np.repeat(np.arange(len(first)), spells.sizes)
     members, spell = spells.members[weight[spell] > 0], spell[weight[spell] > 0]
-    rows = scene.place(members).with_columns(
+    rows = context.place(members).with_columns(
         since=fixes.time[first[spell]],
         spot=_SPOTS.of(fixes.lon[members], fixes.lat[members]),
         end=fixes.time[members + 1],
         weight=weight[spell],
-        fishing=(scene.types[legs.track[members]] == CLASSES.index("fishing"))
+        fishing=(context.types[legs.track[members]] == CLASSES.index("fishing"))
         | (fixes.nav_status[members] == _FISHING),
     )
     return (
-        rows.filter((fixes.nav_status[members] != _MOORED) | scene.at_sea(members))
+        rows.filter((fixes.nav_status[members] != _MOORED) | context.at_sea(members))
         .group_by("track", "since", "spot")
         .agg(
             pl.col("time", "nav_status", "weight", "fishing").first(),
@@ -74,10 +74,10 @@ def lingerings(scene: Scene) -> pl.DataFrame:
     )
 
 
-def meetings(lingerings: pl.DataFrame, stays: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+def meetings(idle_spots: pl.DataFrame, stop_counts: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     """A finding for each of two ships that lingered together, away from where others stay."""
-    spots = lingerings.with_row_index()
-    visitors = stays.group_by("place").agg(visitors=pl.len())
+    spots = idle_spots.with_row_index()
+    visitors = stop_counts.group_by("place").agg(visitors=pl.len())
     crowds = _neighbours(spots, _PLACES, "place").join(visitors, on="place")
     crowds = crowds.group_by("index").agg(pl.col("visitors").sum())
     # Dropping the anchorages first keeps the number of pairs small.
@@ -110,7 +110,7 @@ def meetings(lingerings: pl.DataFrame, stays: pl.DataFrame, ids: pl.Series) -> p
     )
     others = (
         _neighbours(met, _PLACES, "place")
-        .join(stays.select("place", other="track"), on="place")
+        .join(stop_counts.select("place", other="track"), on="place")
         .join(met.select("index", "track", "their_track"), on="index")
         .filter(pl.col("other") != pl.col("track"), pl.col("other") != pl.col("their_track"))
         .group_by("index")

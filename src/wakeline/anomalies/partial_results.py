@@ -7,11 +7,23 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wakeline.anomalies import company, course, identity, speed, way_lost
 from wakeline.anomalies.baseline import TrafficBaseline
+from wakeline.anomalies.checks import (
+    drifting,
+    fast,
+    meeting,
+    off_route,
+    position_jump,
+    shared_identity,
+    slow,
+    stopped,
+    sudden_stop,
+    u_turn,
+    wrong_way,
+)
+from wakeline.anomalies.checks.silence import Reception, reception_and_gaps
+from wakeline.anomalies.context import Context
 from wakeline.anomalies.lanes import Lanes
-from wakeline.anomalies.scene import Scene
-from wakeline.anomalies.silence import Reception, listen
 from wakeline.geo.area import Area
 from wakeline.routes.network import RouteNetwork
 from wakeline.tracks.arrays import Tracks
@@ -20,15 +32,15 @@ from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.trips import CROSSINGS, split_at_turnarounds
 
 _LANE_CHECKS = (
-    *(course.wrong_way, course.off_route, course.u_turns),
-    *(speed.stopped, speed.slow, speed.fast),
+    *(wrong_way.wrong_way, off_route.off_route, u_turn.u_turns),
+    *(stopped.stopped, slow.slow, fast.fast),
 )
-_TRACK_CHECKS = (way_lost.drifting, way_lost.drifting_without_heading, way_lost.sudden_stops)
-_TABLES = ("voyages", "trips", "findings", "gaps", "stays", "lingerings")
+_TRACK_CHECKS = (drifting.drifting, drifting.drifting_without_heading, sudden_stop.sudden_stops)
+_TABLES = ("voyages", "trips", "findings", "gaps", "stop_counts", "idle_spots")
 
 
 @dataclass(frozen=True)
-class Survey:
+class PartialResults:
     """Every table has a `track` column, which indexes `ids`. None has a row for each position."""
 
     ids: pl.Series
@@ -36,8 +48,8 @@ class Survey:
     trips: pl.DataFrame  # those on a route
     findings: pl.DataFrame
     gaps: pl.DataFrame
-    stays: pl.DataFrame
-    lingerings: pl.DataFrame
+    stop_counts: pl.DataFrame
+    idle_spots: pl.DataFrame
     reception: Reception
 
     @classmethod
@@ -45,24 +57,24 @@ class Survey:
         cls, maps: Sequence[tuple[RouteNetwork, TrafficBaseline]], area: Area | None, whole: Fleet
     ) -> Self:
         fleet = whole if area is None else whole.clip(area)
-        scene = Scene(fleet)
-        findings = [check(scene) for check in _TRACK_CHECKS]
-        findings.append(identity.position_jumps(scene, whole))
-        findings.append(identity.shared_identities(scene, whole.tracks))
+        context = Context(fleet)
+        findings = [check(context) for check in _TRACK_CHECKS]
+        findings.append(position_jump.position_jumps(context, whole))
+        findings.append(shared_identity.shared_identities(context, whole.tracks))
         for network, baseline in maps:
-            lanes = Lanes.of(scene, network, baseline)
+            lanes = Lanes.of(context, network, baseline)
             findings += [check(lanes) for check in _LANE_CHECKS]
-        reception, gaps = listen(scene)
+        reception, gaps = reception_and_gaps(context)
         # Numbered by track instead of vessel, so that the pieces name their hull.
-        hulls = replace(scene.legs.fixes, vessel=np.arange(len(fleet.tracks)))
+        hulls = replace(context.legs.fixes, vessel=np.arange(len(fleet.tracks)))
         return cls(
             fleet.ids(fleet.tracks),
             _spans(cut(hulls, VOYAGES)[0]),
             _trips_on_routes(hulls, [network for network, _ in maps]),
             pl.concat(findings),
             gaps,
-            company.stays(scene),
-            company.lingerings(scene),
+            meeting.stop_counts(context),
+            meeting.idle_spots(context),
             reception,
         )
 

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wakeline.anomalies.scene import HOUR, MINUTE, Scene
+from wakeline.anomalies.context import HOUR, MINUTE, Context
 from wakeline.anomalies.scores import FAINTEST, ramp, tapered
 from wakeline.anomalies.words import duration, length
 from wakeline.compiled import Floats, Ints, Mask
@@ -42,9 +42,9 @@ class Reception:
         )
 
 
-def listen(scene: Scene) -> tuple[Reception, pl.DataFrame]:
+def reception_and_gaps(context: Context) -> tuple[Reception, pl.DataFrame]:
     """One part's reception, and those of its gaps that are long for the ship."""
-    legs, fixes = scene.legs, scene.legs.fixes
+    legs, fixes = context.legs, context.legs.fixes
     cells = _CELLS.of(fixes.lon, fixes.lat)
     heard = _keys(cells, fixes.time // _SLOT)
     moving = np.flatnonzero(legs.knots >= 3)
@@ -72,9 +72,9 @@ def listen(scene: Scene) -> tuple[Reception, pl.DataFrame]:
     habit = own.select((pl.col("seconds") / 2).rank("max").over("track"), n=pl.len().over("track"))
     others = (habit["n"] - 1).to_numpy()
     strength = tapered(seconds / np.maximum(_ALARMING, 10 * interval)) / np.sqrt(1 + others)
-    strength *= scene.by_type(gap, 0.9, passenger=0.6, fishing=0.5, towing=0.3, other=0.3)
-    strength *= np.where(scene.at_sea(gap), 1, 0.7) * ramp(seconds, 48 * HOUR, 24 * HOUR)
-    gaps = scene.place(gap).with_columns(
+    strength *= context.type_weight(gap, 0.9, passenger=0.6, fishing=0.5, towing=0.3, other=0.3)
+    strength *= np.where(context.at_sea(gap), 1, 0.7) * ramp(seconds, 48 * HOUR, 24 * HOUR)
+    gaps = context.place(gap).with_columns(
         end=fixes.time[gap + 1],
         end_lon=fixes.lon[gap + 1],
         end_lat=fixes.lat[gap + 1],

@@ -1,14 +1,13 @@
-"""Positions that one hull cannot have sent: jumps, and one MMSI in two places."""
+"""Positions out of a ship's reach."""
 
 import numpy as np
 import polars as pl
 
-from wakeline.anomalies.scene import HOUR, MINUTE, Scene
+from wakeline.anomalies.context import HOUR, Context
 from wakeline.anomalies.scores import FAINTEST, tapered
-from wakeline.anomalies.words import duration, length
+from wakeline.anomalies.words import length
 from wakeline.geo.projection import distance_to_path
 from wakeline.geo.sphere import KNOT, distances
-from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.echoes import ON_PATH
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import Spells
@@ -16,9 +15,9 @@ from wakeline.tracks.legs import Spells
 _ALARMING_JUMP = 5000.0  # metres
 
 
-def position_jumps(scene: Scene, whole: Fleet) -> pl.DataFrame:
+def position_jumps(context: Context, whole: Fleet) -> pl.DataFrame:
     """What cleaning removed as out of reach. The place given is the last good fix before."""
-    legs, hulls = scene.legs, scene.fleet.tracks.vessel
+    legs, hulls = context.legs, context.fleet.tracks.vessel
     jumps = whole.jumps.take(np.isin(whole.jumps.vessel, hulls))
     vessel = jumps.vessel[jumps.track_of_point]
     first_hull, last_hull = (
@@ -56,7 +55,7 @@ def position_jumps(scene: Scene, whole: Fleet) -> pl.DataFrame:
         place = jumps.lon[far[i]], jumps.lat[far[i]]
         if path.any() and distance_to_path(*place, own.lon[path], own.lat[path]) < 2 * ON_PATH:
             strength[i] *= 0.3
-    return scene.findings(
+    return context.findings(
         "position_jump",
         strength,
         (spells.first, fix[peak], last),
@@ -64,35 +63,5 @@ def position_jumps(scene: Scene, whole: Fleet) -> pl.DataFrame:
             f"{count[i]} position{'s' * int(count[i] > 1)} out of its reach, "
             f"{'the farthest ' * int(count[i] > 1)}{length(metres[peak[i]])} away at "
             f"latitude {jumps.lat[far[i]]:.3f}, longitude {jumps.lon[far[i]]:.3f}"
-        ),
-    )
-
-
-def shared_identities(scene: Scene, everywhere: Tracks) -> pl.DataFrame:
-    """A finding for each hull. `everywhere` includes the hulls outside the area."""
-    tracks, legs = scene.fleet.tracks, scene.legs
-    shared = np.flatnonzero(scene.fleet.vessels["shared_identity"].to_numpy()[tracks.vessel])
-    worst = np.zeros(len(shared), np.int64)
-    metres, minutes = np.zeros((2, len(shared)))
-    for i, track in enumerate(shared):
-        hulls = everywhere.take(everywhere.vessel == tracks.vessel[track])
-        own = np.arange(*legs.fixes.offsets[track : track + 2])
-        time = legs.fixes.time[own]
-        for other in (hulls.take([hull]) for hull in range(len(hulls))):
-            nearest = np.searchsorted(other.time, time).clip(max=len(other.time) - 1)
-            apart = distances(
-                legs.fixes.lon[own], legs.fixes.lat[own], other.lon[nearest], other.lat[nearest]
-            )
-            closest_in_time = np.abs(other.time[nearest] - time).argmin()
-            if apart[closest_in_time] >= metres[i]:
-                worst[i], metres[i] = own[closest_in_time], apart[closest_in_time]
-                overlap = min(time[-1], other.time[-1]) - max(time[0], other.time[0])
-                minutes[i] = max(overlap, 0) / MINUTE
-    return scene.findings(
-        "shared_identity",
-        (1.5 + tapered(minutes / 10) / 4) * (metres > 0),
-        (legs.fixes.offsets[shared], worst, legs.fixes.offsets[shared + 1] - 1),
-        lambda i: (
-            f"another ship, {length(metres[i])} away, sent the same MMSI for {duration(minutes[i])}"
         ),
     )

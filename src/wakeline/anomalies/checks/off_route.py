@@ -1,0 +1,66 @@
+"""Leaving a route's corridor."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.anomalies.context import MINUTE
+from wakeline.anomalies.lanes import Lanes
+from wakeline.anomalies.scores import ramp, rarity, tapered
+from wakeline.anomalies.words import duration, length
+from wakeline.compiled import Floats, Ints
+from wakeline.tracks.legs import UNDER_WAY, Spells
+
+_ELSEWHERE = 12_000.0  # metres outside a corridor; so far off, a ship is not on that route at all
+
+
+def off_route(lanes: Lanes) -> pl.DataFrame:
+    """Leaving a corridor for water that few use, or sailing along between two opposite lanes."""
+    context = lanes.context
+    beside = (lanes.outside > 0) & (lanes.outside < _ELSEWHERE)
+    chosen = np.flatnonzero(beside & lanes.alongside & (lanes.knots >= UNDER_WAY))
+    depth = lanes.outside[chosen] / np.maximum(lanes.width[chosen], 400)
+    alike = lanes.baseline.passes_towards(lanes.rows[chosen], lanes.course[chosen])
+    weight = rarity(alike - 1, lanes.baseline.busy[lanes.rows[chosen]], 0.15, 0.03)
+    weight *= lanes.evidence(chosen) * np.clip(depth / 0.6, 0, 2) ** 2
+    spells = lanes.absences(chosen)
+    peak = chosen[spells.peak(weight + 1e-3 * depth)]
+    worst, time = lanes.near[peak], context.legs.fixes.time
+    minutes = (time[spells.last] - time[spells.first]) / MINUTE
+
+    between = lanes.baseline.between[lanes.rows[chosen]]
+    pace = ramp(lanes.knots[chosen] / lanes.speeds[0][chosen, 0], 0.6, 0.9)
+    in_zone = np.nan_to_num(between * ramp(np.abs(lanes.along[chosen]), 0.99, 0.998) * pace)
+    detour = _detour(lanes, spells, chosen, depth)
+    strength = np.maximum(
+        tapered(spells.minutes(weight) / 11) * detour,
+        tapered(spells.minutes(weight * in_zone) / 25),
+    )
+    # No length of time along the corridor's edge adds up to leaving it.
+    strength = np.minimum(strength, (depth[spells.peak(depth)] / 0.65) ** 3)
+    strength *= context.type_weight(worst, 1, passenger=0.8) * lanes.steadiness(worst)
+    strength *= context.inshore_weight(worst, 0.5) * ramp(spells.sizes, 0, 2)
+    zone = lanes.baseline.between[lanes.rows[peak]]
+    return context.findings(
+        "off_route",
+        strength,
+        (spells.first, worst, spells.last),
+        lambda i: (
+            f"outside the corridor of {lanes.route_of(peak[i])} for {duration(minutes[i])}, by "
+            f"{length(lanes.outside[peak[i]])} or more"
+            + ", in the zone between the lanes"
+            * int(zone[i])
+        ),
+    )
+
+
+def _detour(lanes: Lanes, spells: Spells, chosen: Ints, depth: Floats) -> Floats:
+    """Ships join and leave routes all the time; going out and coming back needs a reason."""
+    left, rejoined = lanes.on_passage(spells.first, -1), lanes.on_passage(spells.last, 1)
+    returned = lanes.last_followed(spells.first) == lanes.next_followed(spells.last)
+    # Where reception ends before the ship is back, it is enough that it was heading back.
+    first, last = spells.bounds[:-1], spells.bounds[1:] - 1
+    route = lanes.route_map.stations.route[lanes.station[chosen]]
+    bulge = depth[spells.peak(depth)] - np.maximum(depth[first], depth[last])
+    heading_back = ramp(bulge, 0, 0.4) * (route[first] == route[last])
+    either = np.maximum(left, rejoined) * np.maximum(heading_back, 0.17)
+    return np.maximum(left * rejoined * returned, either)

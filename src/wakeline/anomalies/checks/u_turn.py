@@ -1,0 +1,54 @@
+"""Turning back from a route."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.anomalies.context import MINUTE
+from wakeline.anomalies.lanes import Lanes
+from wakeline.anomalies.scores import ramp, tapered
+from wakeline.anomalies.words import direction, length
+from wakeline.geo.angles import angle_between
+from wakeline.geo.sphere import bearings
+
+
+def u_turns(lanes: Lanes) -> pl.DataFrame:
+    """Turning back from a route, where other ships do not."""
+    context, legs = lanes.context, lanes.context.legs
+    lon, lat, turns = legs.fixes.lon, legs.fixes.lat, legs.turning_points
+    # The runs in and out end at the neighbouring turns, or 15 km away.
+    entry = np.maximum(legs.shift(turns, legs.log, -15_000), np.append(0, turns)[:-1])
+    way_out = np.minimum(legs.shift(turns, legs.log, 15_000), np.append(turns, len(lon))[1:])
+    run_in, run_out = context.apart(entry, turns), context.apart(turns, way_out)
+    before = bearings(lon[entry], lat[entry], lon[turns], lat[turns])
+    after = bearings(lon[turns], lat[turns], lon[way_out], lat[way_out])
+    # A wide turn shows in the courses at the far ends of those runs.
+    far = legs.course[entry], legs.course[np.maximum(way_out - 1, turns)]
+    wide = (angle_between(*far) > angle_between(before, after)) & (
+        np.minimum(run_in, run_out) > 8000
+    )
+    before, after = np.where(wide, far, (before, after))
+    rows = lanes.baseline.rows(lon[turns], lat[turns])
+
+    strength = 1.5 * tapered(np.minimum(run_in, run_out) / 1200)
+    strength *= ramp(angle_between(before, after), 125, 155) * (rows >= 0)
+    strength *= ramp(np.minimum(legs.seconds[turns], legs.seconds[turns - 1]), 3600, 1800)
+    strength *= ramp(context.speed_over(turns, 30 * MINUTE), 1, 2) * lanes.on_passage(turns, -0.75)
+    # A few reports stamped with the wrong time can look like a turn.
+    strength *= ramp(way_out - turns, 1, 4)
+    strength *= lanes.rarely_stopped(rows) * ramp(lanes.baseline.busy[rows], 1, 8)
+    strength *= context.type_weight(turns, 1, passenger=0.7) * lanes.steadiness(turns)
+    # Inshore, a ship that stopped as it turned was calling at a berth.
+    earlier, later = (legs.shift(turns, legs.clock, by * MINUTE) for by in (-15, 15))
+    stops = np.searchsorted(context.stops.members, [earlier, later])
+    strength *= context.inshore_weight(turns, 0.4 * (stops[0] == stops[1]))
+    # Going out and back time and again is a ferry's or a pilot boat's job.
+    strength *= context.steadiness(turns, turns, hours=48)
+    return context.findings(
+        "u_turn",
+        strength,
+        (legs.shift(turns, legs.clock, -5 * MINUTE), turns, way_out),
+        lambda i: (
+            f"turned from {direction(before[i])} to {direction(after[i])} and went back at least "
+            f"{length(run_out[i])}, where traffic carries on"
+        ),
+    )

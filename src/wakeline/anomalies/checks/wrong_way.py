@@ -1,0 +1,43 @@
+"""Sailing against a lane."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.anomalies.context import MINUTE
+from wakeline.anomalies.lanes import Lanes
+from wakeline.anomalies.scores import ramp, rarity, tapered
+from wakeline.anomalies.words import direction, duration
+from wakeline.tracks.legs import UNDER_WAY
+
+_OTHER_CRAFT = dict.fromkeys(("towing", "other", "sailing", "pleasure", "fishing"), 0.4)
+
+
+def wrong_way(lanes: Lanes) -> pl.DataFrame:
+    """Sailing against a route, in water where next to nobody else does."""
+    context, baseline = lanes.context, lanes.baseline
+    chosen = np.flatnonzero(lanes.inside & (lanes.along < -0.7) & (lanes.knots >= UNDER_WAY))
+    rows, course = lanes.rows[chosen], lanes.course[chosen]
+    alike, oncoming = (baseline.passes_around(rows, course + turn) for turn in (0, 180))
+    # The ship's own votes may be among them, in up to four of the nine cells.
+    weight = rarity(alike - 4, oncoming, 0.05, 0.012) * ramp(oncoming, 10, 40)
+    weight *= lanes.evidence(chosen) * lanes.alignment(chosen)
+    weight *= ramp(-lanes.along[chosen], 0.88, 0.98)  # less for crossing on a slant
+    chosen, weight = chosen[weight > 0], weight[weight > 0]
+    spells = lanes.spells(chosen, 10 * MINUTE)
+    peak = chosen[spells.peak(weight * -lanes.along[chosen])]
+    worst, minutes = lanes.near[peak], spells.minutes()
+    strength = tapered(spells.minutes(weight) / 8) * ramp(spells.sizes, 0, 2)
+    strength *= context.type_weight(
+        worst, 1, excuse_work=True, passenger=1, **_OTHER_CRAFT
+    ) * lanes.steadiness(worst)
+    strength *= context.inshore_weight(worst, 0.6)
+    runs = lanes.route_map.stations.bearing[lanes.station[peak]]
+    return context.findings(
+        "wrong_way",
+        strength,
+        (spells.first, worst, spells.last),
+        lambda i: (
+            f"heading {direction(lanes.course[peak[i]])} for {duration(minutes[i])} in a lane "
+            f"that runs {direction(runs[i])} ({lanes.route_of(peak[i])})"
+        ),
+    )
