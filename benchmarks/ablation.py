@@ -13,33 +13,33 @@ from benchmarks.vessel_split import FIVE, SEVEN, us_day
 from wakeline import read
 from wakeline.ais.ship_types import CLASSES
 from wakeline.learning.metrics import Scores
-from wakeline.vessels.ensemble.atlas import Atlas
 from wakeline.vessels.ensemble.features import Features
+from wakeline.vessels.ensemble.spatial_prior import SpatialPrior
 from wakeline.vessels.labels import Labels
 from wakeline.vessels.training import train_model
 
 
 def blank(*groups: str):
-    nothing = dict.fromkeys(groups, lambda self: np.zeros((len(self.pieces), 1), np.float32))
+    nothing = dict.fromkeys(groups, lambda self: np.zeros((len(self.segments), 1), np.float32))
     return mock.patch.multiple(Features, **nothing)
 
 
-def no_places(self, pieces, features=Atlas.features):
-    places, coverage = features(self, pieces)
+def no_places(self, segments, features=SpatialPrior.features):
+    places, coverage = features(self, segments)
     return 0 * places, coverage
 
 
 VARIANTS = {
     "Nothing": ExitStack(),
-    "The atlas": mock.patch.object(Atlas, "features", no_places),
-    "Report timing and mean course": blank("local"),
+    "The spatial prior": mock.patch.object(SpatialPrior, "features", no_places),
+    "Report timing and mean course": blank("regional"),
 }
 
 
-def balanced(chances, truth, classes) -> str:
+def balanced(probabilities, truth, classes) -> str:
     columns = np.array([CLASSES.index(name) for name in classes])
     among = np.isin(truth, columns)
-    predicted = columns[chances[among][:, columns].argmax(axis=1)]
+    predicted = columns[probabilities[among][:, columns].argmax(axis=1)]
     return f"{Scores.of(truth[among], predicted, CLASSES).balanced_accuracy:.1%}"
 
 

@@ -114,7 +114,7 @@ def test_evaluate_counts_the_vessels_that_the_model_was_trained_on(trained):
 
 
 def test_an_interrupted_training_resumes_to_the_same_model(trained, tmp_path, monkeypatch):
-    fit, calls, checkpoint = training._fit_committee, [], tmp_path / "checkpoint"
+    fit, calls, checkpoint = training._fit_members, [], tmp_path / "checkpoint"
 
     def interrupted_once(*arguments):
         calls.append(arguments[1:3])
@@ -122,7 +122,7 @@ def test_an_interrupted_training_resumes_to_the_same_model(trained, tmp_path, mo
             raise KeyboardInterrupt
         return fit(*arguments)
 
-    monkeypatch.setattr(training, "_fit_committee", interrupted_once)
+    monkeypatch.setattr(training, "_fit_members", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         VesselClassifier().fit(two_kinds(0), checkpoint=checkpoint)
     resumed = VesselClassifier().fit(two_kinds(0), checkpoint=checkpoint)

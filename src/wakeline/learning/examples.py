@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.learning.splits import Labels
+from wakeline.learning.splits import ClassNumbers
 
 Inputs = tuple[NDArray[Any], ...]
 
@@ -21,7 +21,7 @@ class Examples:
     """
 
     inputs: Inputs
-    labels: Labels
+    labels: ClassNumbers
     weights: NDArray[np.floating[Any]] | None = None
     padded: bool = False
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wakeline.learning.splits import Labels, balanced_weights
+from wakeline.learning.splits import ClassNumbers, balanced_weights
 
 Floats = NDArray[np.float64]
 
@@ -24,7 +24,7 @@ class Scores:
     confusion: NDArray[np.int64]
 
     @classmethod
-    def of(cls, truth: Labels, predicted: Labels, classes: Sequence[str]) -> "Scores":
+    def of(cls, truth: ClassNumbers, predicted: ClassNumbers, classes: Sequence[str]) -> "Scores":
         """Compare two arrays of indices into ``classes``."""
         size = len(classes)
         cells = np.bincount(truth.astype(np.int64) * size + predicted, minlength=size * size)
@@ -78,8 +78,8 @@ class Scores:
 
 
 def intervals(
-    truth: Labels,
-    predicted: Labels,
+    truth: ClassNumbers,
+    predicted: ClassNumbers,
     vessels: NDArray[Any],
     *,
     level: float = 0.95,
@@ -105,7 +105,7 @@ def intervals(
     return {"accuracy": (low[0], high[0]), "balanced_accuracy": (low[1], high[1])}
 
 
-def calibration_error(probabilities: NDArray[Any], truth: Labels, bins: int = 10) -> float:
+def calibration_error(probabilities: NDArray[Any], truth: ClassNumbers, bins: int = 10) -> float:
     """Expected calibration error of the top class, with classes weighted equally.
 
     ``probabilities`` is (examples, classes). 0 means that "80% sure" is right 80% of the time.

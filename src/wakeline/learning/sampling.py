@@ -19,34 +19,34 @@ class Labelled:
 
     tracks: Tracks
     labels: Ints
-    lots: Ints  # a hash of each track's vessel and start; a sample keeps the lowest
+    keys: Ints  # for sampling: a hash of each track's vessel and start. The lowest are kept
 
     @classmethod
     def of(cls, tracks: Tracks, ids: pl.Series, labels: Ints) -> Self:
         """From one part's tracks and their vessels' ids. Tracks with a negative label go."""
         names = ids.cast(pl.String).to_list()
-        lots = _hashes(zip(names, tracks.start.tolist(), strict=True))
-        return cls(replace(tracks, vessel=hashed_ids(ids)), labels, lots).take(labels >= 0)
+        keys = _hashes(zip(names, tracks.start.tolist(), strict=True))
+        return cls(replace(tracks, vessel=hashed_ids(ids)), labels, keys).take(labels >= 0)
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
         return cls(
             Tracks.concat([part.tracks for part in parts]),
             np.concatenate([part.labels for part in parts]),
-            np.concatenate([part.lots for part in parts]),
+            np.concatenate([part.keys for part in parts]),
         )
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: NDArray[Any]) -> Self:
-        return type(self)(self.tracks.take(rows), self.labels[rows], self.lots[rows])
+        return type(self)(self.tracks.take(rows), self.labels[rows], self.keys[rows])
 
     def at_most(self, most: int) -> Self:
         """Up to ``most`` tracks in their order, taken from the classes in turn."""
         if len(self) <= most:
             return self
-        order = np.lexsort((self.lots, self.labels))
+        order = np.lexsort((self.keys, self.labels))
         turn = np.arange(len(self)) - np.searchsorted(self.labels[order], self.labels[order])
         return self.take(np.sort(order[np.argsort(turn, kind="stable")[:most]]))
 

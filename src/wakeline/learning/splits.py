@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Labels = NDArray[np.integer[Any]]
+ClassNumbers = NDArray[np.integer[Any]]  # each example's class, from 0
 
 
 def vessel_folds(
-    vessels: NDArray[Any], labels: Labels, folds: int, seed: int = 0
+    vessels: NDArray[Any], labels: ClassNumbers, folds: int, seed: int = 0
 ) -> NDArray[np.int64]:
     """The fold of each example, with every class's vessels dealt evenly over the folds."""
     vessel_of, classes, rank = _shuffle_vessels(vessels, labels, seed)
@@ -25,7 +25,7 @@ def vessel_folds(
 
 
 def hold_out(
-    vessels: NDArray[Any], labels: Labels, share: float = 0.2, seed: int = 0
+    vessels: NDArray[Any], labels: ClassNumbers, share: float = 0.2, seed: int = 0
 ) -> NDArray[np.bool_]:
     """Mark the examples of ``share`` of each class's vessels.
 
@@ -39,21 +39,23 @@ def hold_out(
 
 
 def limit_vessels(
-    vessels: NDArray[Any], labels: Labels, most: int, seed: int = 0
+    vessels: NDArray[Any], labels: ClassNumbers, most: int, seed: int = 0
 ) -> NDArray[np.bool_]:
     """Mark the examples of at most ``most`` randomly chosen vessels of each class."""
     vessel_of, _, rank = _shuffle_vessels(vessels, labels, seed)
     return (rank < most)[vessel_of]
 
 
-def undersample(labels: Labels, seed: int = 0) -> NDArray[np.bool_]:
+def undersample(labels: ClassNumbers, seed: int = 0) -> NDArray[np.bool_]:
     """Mark as many examples of each class as the rarest class has."""
     sizes = np.bincount(labels)
     rarest = int(sizes[sizes > 0].min(initial=len(labels)))
     return limit_vessels(np.arange(len(labels)), labels, rarest, seed)
 
 
-def balanced_weights(labels: Labels, shares: NDArray[Any] | None = None) -> NDArray[np.float64]:
+def balanced_weights(
+    labels: ClassNumbers, shares: NDArray[Any] | None = None
+) -> NDArray[np.float64]:
     """A weight for each example, averaging 1, that gives every class the same total.
 
     Within a class the weights are equal, or in proportion to ``shares``.
@@ -64,7 +66,7 @@ def balanced_weights(labels: Labels, shares: NDArray[Any] | None = None) -> NDAr
 
 
 def _shuffle_vessels(
-    vessels: NDArray[Any], labels: Labels, seed: int
+    vessels: NDArray[Any], labels: ClassNumbers, seed: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
     """Each example's vessel, then each vessel's class and its random rank within that class."""
     ids, vessel_of = np.unique(vessels, return_inverse=True)

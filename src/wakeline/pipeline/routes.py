@@ -131,7 +131,7 @@ def _sample_trips(traffic: Traffic) -> tuple[Tracks, int, set[int]]:
     kept, totals = sample(parts(), MOST_TRIPS, 1)
     trips = kept.tracks
     first = trips.offsets[:-1]
-    order = np.lexsort((kept.lots, trips.lat[first], trips.lon[first], trips.start))
+    order = np.lexsort((kept.keys, trips.lat[first], trips.lon[first], trips.start))
     return trips.take(order), int(totals[0]), cells
 
 

@@ -1,4 +1,4 @@
-"""From a model's opinions of single pieces to probabilities that mean what they say."""
+"""From a model's outputs for single segments to calibrated probabilities of windows and vessels."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,20 +10,25 @@ from wakeline.compiled import Floats, Ints, Mask
 from wakeline.learning.metrics import log_softmax
 from wakeline.learning.splits import balanced_weights
 
-_WINDOWS_WORTH_COUNTING = 24  # more hours of one vessel repeat the same mistakes
+_MOST_WINDOWS_COUNTED = 24  # more hours of one vessel repeat the same mistakes
 _FALSE_MISMATCHES = 0.015  # the share of truthful vessels that may be flagged
-_HIGHEST_DOUBT = 0.05  # a class more likely than this is never contradicted
+_HIGHEST_MISMATCH_LIMIT = 0.05  # a class more likely than this is never contradicted
 _PRIOR_EXAMPLES = 10.0  # the starting weights count as so many examples, which steadies small fits
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Log-probabilities of windows and of stays, each with its vessel's number."""
+    """Log-probabilities of windows and of hours at rest, each with its vessel's number."""
 
     windows: Floats
     window_vessel: Ints
-    stays: Floats
-    stay_vessel: Ints
+    rests: Floats
+    rest_vessel: Ints
+
+    @classmethod
+    def of_windows(cls, windows: Floats, vessel: Ints) -> Self:
+        """With no hours at rest."""
+        return cls(windows, vessel, windows[:0], vessel[:0])
 
     @cached_property
     def vessels(self) -> Ints:
@@ -36,10 +41,10 @@ class Evidence:
 
     @cached_property
     def vessel_terms(self) -> Floats:
-        """(vessels, classes, 3): the mean window, the same grown by their number, the mean stay."""
+        """(vessels, classes, 3): the mean window, the same times log count, the mean rest."""
         moving, windows = self._mean(self.windows, self.window_vessel)
-        growth = np.log(np.minimum(windows, _WINDOWS_WORTH_COUNTING))
-        return np.stack([moving, moving * growth, self._mean(self.stays, self.stay_vessel)[0]], 2)
+        growth = np.log(np.minimum(windows, _MOST_WINDOWS_COUNTED))
+        return np.stack([moving, moving * growth, self._mean(self.rests, self.rest_vessel)[0]], 2)
 
     def _mean(self, values: Floats, vessel: Ints) -> tuple[Floats, Ints]:
         size = self.vessels.max(initial=-1) + 1
@@ -49,7 +54,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Weighing:
+class SoftmaxScaling:
     """A softmax over a weighted sum of terms, plus a bias for each class."""
 
     weights: tuple[float, ...]
@@ -82,26 +87,26 @@ class Weighing:
 class Calibration:
     """Probabilities as if all classes were equally common, and what counts as a mismatch."""
 
-    window: Weighing
-    vessel: Weighing
+    window: SoftmaxScaling
+    vessel: SoftmaxScaling
     mismatch_below: float
 
     @classmethod
     def fit(cls, evidence: Evidence, labels: Ints, vessels: Mask) -> Self:
         """On the `vessels` under the mask, whose evidence must come from a model new to them."""
-        windows, judged = vessels[evidence.window_vessel], vessels[evidence.vessels]
-        truth, terms = labels[evidence.vessels][judged], evidence.vessel_terms[judged]
+        windows, scored = vessels[evidence.window_vessel], vessels[evidence.vessels]
+        truth, terms = labels[evidence.vessels][scored], evidence.vessel_terms[scored]
         window_truth = labels[evidence.window_vessel][windows]
-        window = Weighing.fit(evidence.window_terms[windows], window_truth, (1.0,))
-        vessel = Weighing.fit(terms, truth, (0.8, 0.1, 0.3))
+        window = SoftmaxScaling.fit(evidence.window_terms[windows], window_truth, (1.0,))
+        vessel = SoftmaxScaling.fit(terms, truth, (0.8, 0.1, 0.3))
         truthful = vessel(terms)[np.arange(len(truth)), truth]
         limit = np.quantile(truthful, _FALSE_MISMATCHES, method="lower") if len(truth) else 0.0
-        return cls(window, vessel, min(float(limit), _HIGHEST_DOUBT))
+        return cls(window, vessel, min(float(limit), _HIGHEST_MISMATCH_LIMIT))
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         window, vessel = (
-            Weighing(*(tuple(map(float, saved[unit][part])) for part in ("weights", "bias")))
+            SoftmaxScaling(*(tuple(map(float, saved[unit][part])) for part in ("weights", "bias")))
             for unit in ("window", "vessel")
         )
         return cls(window, vessel, float(saved["mismatch_below"]))

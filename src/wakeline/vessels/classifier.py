@@ -18,12 +18,12 @@ from wakeline.tracks.cut import WINDOWS, Cutting
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 from wakeline.vessels import tables
-from wakeline.vessels.evaluation import Evaluation, Verdicts
+from wakeline.vessels.evaluation import Evaluation, Predictions
 from wakeline.vessels.labels import Labels, LabelSource, chosen_classes
 from wakeline.vessels.model import TypeModel, shipped_model
 from wakeline.vessels.networks import Scheme, check_network
 from wakeline.vessels.networks.model import WindowNetwork
-from wakeline.vessels.pieces import window_cutting
+from wakeline.vessels.segments import window_cutting
 from wakeline.vessels.training import train_model
 
 Unit = Literal["vessel", "window"]
@@ -109,7 +109,7 @@ class VesselClassifier:
     def predict_parts(
         self, traffic: Traffic, per: Unit = "vessel", min_points: int | None = None
     ) -> Iterator[pl.DataFrame]:
-        """The same table in pieces, for one that need not be held whole."""
+        """The same table in parts, for one that need not be held whole."""
         return traffic.map(self._tabulator(per, min_points))
 
     def _tabulator(self, per: Unit, min_points: int | None) -> Callable[[Fleet], pl.DataFrame]:
@@ -130,9 +130,9 @@ class VesselClassifier:
         """Compare with the declared types or `labels`, among all classes or only `classes`."""
         model, names = self.model, chosen_classes(classes, self.classes_)
         cutting = window_cutting(min_points, model.cutting)
-        judge = partial(_judge, model, cutting, Labels(labels), names)
+        predict = partial(_predict_labelled, model, cutting, Labels(labels), names)
         with opened(source, **reading) as traffic:
-            parts, known = zip(*traffic.map(judge), strict=True)
+            parts, known = zip(*traffic.map(predict), strict=True)
         if not any(len(part.truth) for part in parts):
             raise WakelineError(
                 f"No vessel under way is labelled {', '.join(names)}; "
@@ -147,8 +147,7 @@ class VesselClassifier:
     def load(cls, path: str | os.PathLike[str] | None = None) -> Self:
         """A saved model; by default the one shipped with Wakeline."""
         model = shipped_model() if path is None else TypeModel.load(path)
-        network = model.judge.network if isinstance(model.judge, WindowNetwork) else None
-        classifier = cls(network, seed=model.record["seed"])
+        classifier = cls(model.predictor.network, seed=model.record["seed"])
         classifier._fitted = model
         return classifier
 
@@ -165,23 +164,19 @@ class VesselClassifier:
     @property
     def history_(self) -> list[Epoch]:
         """A named network's training, epoch by epoch."""
-        if not isinstance(self.model.judge, WindowNetwork):
-            raise WakelineError(
-                "The default model trains in one pass; only networks have a history."
-            )
-        return self.model.judge.history_
+        return self.model.predictor.history_
 
     @property
     def scores_(self) -> Evaluation:
         return Evaluation.from_json(self.model.record["scores"])
 
 
-def _judge(
+def _predict_labelled(
     model: TypeModel, cutting: Cutting, labels: Labels, classes: Sequence[str], fleet: Fleet
-) -> tuple[Verdicts, int]:
-    """The verdicts on the labelled vessels, and how many of those the model was trained on."""
+) -> tuple[Predictions, int]:
+    """The predictions on the labelled vessels, and how many of those the model was trained on."""
     truth = labels.numbered(fleet.vessels, classes)
     windows = fleet.cut(cutting)
-    evidence = model.evidence(fleet.tracks, windows.take(truth[windows.vessel] >= 0))
+    evidence = model.predictor.evidence(fleet.tracks, windows.take(truth[windows.vessel] >= 0))
     known = np.isin(hashed_ids(fleet.vessels["mmsi"].gather(evidence.vessels)), model.trained_on)
-    return Verdicts.of(evidence, model.calibration, truth, truth >= 0), int(known.sum())
+    return Predictions.of(evidence, model.calibration, truth, truth >= 0), int(known.sum())

@@ -12,7 +12,7 @@ from wakeline.vessels.calibration import Calibration, Evidence
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Predictions:
     """Probabilities for some labelled vessels and for their windows."""
 
     truth: Ints
@@ -23,12 +23,12 @@ class Verdicts:
     @classmethod
     def of(cls, evidence: Evidence, calibration: Calibration, labels: Ints, wanted: Mask) -> Self:
         """For the vessels under the `wanted` mask that have a window."""
-        judged, windows = wanted[evidence.vessels], wanted[evidence.window_vessel]
+        scored, windows = wanted[evidence.vessels], wanted[evidence.window_vessel]
         return cls(
-            labels[evidence.vessels[judged]],
-            calibration.vessel(evidence.vessel_terms[judged]),
+            labels[evidence.vessels[scored]],
+            calibration.vessel(evidence.vessel_terms[scored]),
             calibration.window(evidence.window_terms[windows]),
-            np.searchsorted(evidence.vessels[judged], evidence.window_vessel[windows]),
+            np.searchsorted(evidence.vessels[scored], evidence.window_vessel[windows]),
         )
 
 
@@ -41,13 +41,13 @@ class Measured:
     calibration_error: float
 
     @classmethod
-    def of(cls, chances: Floats, truth: Ints, vessels: Ints, classes: Sequence[str]) -> Self:
-        chances = chances / np.maximum(chances.sum(axis=1, keepdims=True), 1e-300)
-        predicted = chances.argmax(axis=1)
+    def of(cls, probabilities: Floats, truth: Ints, vessels: Ints, classes: Sequence[str]) -> Self:
+        probabilities = probabilities / np.maximum(probabilities.sum(axis=1, keepdims=True), 1e-300)
+        predicted = probabilities.argmax(axis=1)
         return cls(
             Scores.of(truth, predicted, classes),
             intervals(truth, predicted, vessels),
-            calibration_error(chances, truth),
+            calibration_error(probabilities, truth),
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class Evaluation:
     @classmethod
     def of(
         cls,
-        parts: Sequence[Verdicts],
+        parts: Sequence[Predictions],
         classes: Sequence[str],
         columns: Sequence[int] | slice = slice(None),
         in_training: int = 0,

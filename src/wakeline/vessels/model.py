@@ -9,13 +9,13 @@ from typing import Any, Self
 import numpy as np
 
 from wakeline.compiled import Floats, Ints
-from wakeline.learning.model_file import Member, open_model, save_model
+from wakeline.learning.model_file import open_model, save_model
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import Cutting
-from wakeline.vessels.calibration import Calibration, Evidence
+from wakeline.vessels.calibration import Calibration
 from wakeline.vessels.ensemble.model import Ensemble
 from wakeline.vessels.networks.model import WindowNetwork
-from wakeline.vessels.pieces import stays
+from wakeline.vessels.predictor import Predictor
 
 SHIPPED = Path(__file__).parents[1] / "data" / "vessel-types.model"
 _KIND = "vessel-type model"
@@ -26,37 +26,16 @@ _TRAINED_ON = "trained-on.npy"
 class TypeModel:
     classes: tuple[str, ...]
     cutting: Cutting
-    judge: Ensemble | WindowNetwork
+    predictor: Predictor
     calibration: Calibration
     trained_on: Ints  # hashes of the vessels' ids
     record: dict[str, Any]  # what it was trained on, and its scores on vessels left out
 
     def window_probabilities(self, windows: Tracks) -> Floats:
-        return self.calibration.window(self._opinions(windows)[:, :, None])
-
-    def evidence(self, tracks: Tracks, windows: Tracks) -> Evidence:
-        """About each vessel that has one of these windows, which were cut from `tracks`."""
-        wanted = isinstance(self.judge, Ensemble) and self.judge.knows_stays
-        rests = stays(tracks.take(np.isin(tracks.vessel, windows.vessel) & wanted))
-        return Evidence(
-            self._opinions(windows), windows.vessel, self._opinions(rests, "stays"), rests.vessel
-        )
-
-    def _opinions(self, pieces: Tracks, kind: str = "windows") -> Floats:
-        if not len(pieces):
-            return np.zeros((0, len(self.classes)))
-        if isinstance(self.judge, Ensemble):
-            return self.judge.log_probabilities(pieces, kind)
-        return self.judge.log_probabilities(pieces)
+        return self.calibration.window(self.predictor.log_probabilities(windows)[:, :, None])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        members: dict[str, Member] = {_TRAINED_ON: self.trained_on}
-        network = None
-        if isinstance(self.judge, Ensemble):
-            members |= self.judge.members()
-        else:
-            network, graph = self.judge.saved()
-            members |= graph
+        network, members = self.predictor.saved()
         manifest = {
             "classes": self.classes,
             "cutting": {k: v for k, v in asdict(self.cutting).items() if v != np.inf},
@@ -64,7 +43,7 @@ class TypeModel:
             "network": network,
             "record": self.record,
         }
-        save_model(path, _KIND, manifest, members)
+        save_model(path, _KIND, manifest, {**members, _TRAINED_ON: self.trained_on})
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

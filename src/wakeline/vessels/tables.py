@@ -14,7 +14,7 @@ _CATCH_ALL = "other"  # declaring it rules nothing out
 
 def per_window(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame:
     windows = fleet.cut(cutting)
-    answer, chances = _predictions(model.window_probabilities(windows), model.classes)
+    answer, columns = _predictions(model.window_probabilities(windows), model.classes)
     return pl.DataFrame(
         {
             "mmsi": fleet.ids(windows),
@@ -23,19 +23,19 @@ def per_window(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame
             "points": windows.sizes,
             "declared_type": fleet.vessels["declared_type"].gather(windows.vessel),
         }
-    ).with_columns(*answer, *chances)
+    ).with_columns(*answer, *columns)
 
 
 def per_vessel(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame:
     vessels, windows = fleet.vessels, fleet.cut(cutting)
-    evidence = model.evidence(fleet.tracks, windows)
+    evidence = model.predictor.evidence(fleet.tracks, windows)
     probabilities = np.full((len(vessels), len(model.classes)), np.nan)
     probabilities[evidence.vessels] = model.calibration.vessel(evidence.vessel_terms)
-    answer, chances = _predictions(probabilities, model.classes)
+    answer, columns = _predictions(probabilities, model.classes)
     declared, shared = pl.col("declared_type"), pl.col("shared_identity")
     contradicted = [
-        (declared == name) & (pl.lit(chance) < model.calibration.mismatch_below)
-        for name, chance in zip(model.classes, chances, strict=True)
+        (declared == name) & (pl.lit(column) < model.calibration.mismatch_below)
+        for name, column in zip(model.classes, columns, strict=True)
         if name != _CATCH_ALL
     ]
     mismatch = pl.any_horizontal(contradicted) & (declared != pl.lit(answer[0])) & ~shared
@@ -51,21 +51,21 @@ def per_vessel(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame
     return vessels.select(
         *("mmsi", "name", "imo", "first_seen", "last_seen", "declared_type", *answer),
         *(mismatch.fill_null(False).alias("mismatch"), shared),
-        *(counts, *chances),
+        *(counts, *columns),
         note=note,
     )
 
 
 def _predictions(
-    chances: Floats, classes: tuple[str, ...]
+    probabilities: Floats, classes: tuple[str, ...]
 ) -> tuple[list[pl.Series], list[pl.Series]]:
     """The type with its confidence, and the `p_` columns. A row of NaN gives nulls."""
-    best = chances.max(axis=1)
-    choice = np.where(np.isnan(best), len(classes), chances.argmax(axis=1))
+    best = probabilities.max(axis=1)
+    choice = np.where(np.isnan(best), len(classes), probabilities.argmax(axis=1))
     predicted = pl.Series("predicted_type", [*classes, None], pl.String).gather(choice)
     # Rounding hides the last digits, which differ from one processor to the next.
-    columns = zip(["confidence", *(f"p_{c}" for c in classes)], [best, *chances.T], strict=True)
+    named = zip(["confidence", *(f"p_{c}" for c in classes)], [best, *probabilities.T], strict=True)
     confidence, *rest = (
-        pl.Series(name, values, nan_to_null=True).round_sig_figs(6) for name, values in columns
+        pl.Series(name, values, nan_to_null=True).round_sig_figs(6) for name, values in named
     )
     return [predicted, confidence], rest

@@ -19,12 +19,12 @@ from wakeline.tracks.cut import WINDOWS, Cutting, cut
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Traffic
 from wakeline.vessels.calibration import Calibration, Evidence
-from wakeline.vessels.ensemble.model import Ensemble
-from wakeline.vessels.evaluation import Evaluation, Verdicts
+from wakeline.vessels.evaluation import Evaluation, Predictions
 from wakeline.vessels.labels import Labels
 from wakeline.vessels.model import TypeModel
 from wakeline.vessels.networks.model import WindowNetwork
-from wakeline.vessels.pieces import ANY_RATE_WINDOWS, days, window_cutting
+from wakeline.vessels.predictor import Predictor
+from wakeline.vessels.segments import ANY_RATE_WINDOWS, days, window_cutting
 
 _MOST_DAYS = 12_000  # vessel-days kept from a larger input, which bounds memory and time
 _FEWEST_VESSELS = 5  # of a class: one for each fold
@@ -40,10 +40,10 @@ def train_model(
     min_points: int | None,
     seed: int,
     checkpoint: Path | None,
-) -> tuple[TypeModel, list[Verdicts]]:
+) -> tuple[TypeModel, list[Predictions]]:
     """The ensemble, or the given network. Rare classes are left out, unless `every_class`.
 
-    Also returns the verdicts on vessels left out, from which the model's scores come.
+    Also returns the predictions on vessels left out, from which the model's scores come.
     """
     require_training()
     cutting = window_cutting(min_points, WINDOWS if network else ANY_RATE_WINDOWS)
@@ -54,18 +54,22 @@ def train_model(
 
     ids, first, vessel = np.unique(drawn.tracks.vessel, return_index=True, return_inverse=True)
     tracks, truth = replace(drawn.tracks, vessel=vessel), np.searchsorted(kept, drawn.labels[first])
-    judge: Ensemble | WindowNetwork
+    predictor: Predictor
     if network:
-        judge, windows = network, cut(tracks, cutting)[0]
+        predictor, windows = network, cut(tracks, cutting)[0]
         evidence, folds = _fit_network(network, windows, truth, len(names), seed, checkpoint)
     else:
         from wakeline.vessels.ensemble.training import fit_ensemble
 
-        judge, evidence, folds = fit_ensemble(tracks, truth, len(names), cutting, seed, checkpoint)
+        predictor, evidence, folds = fit_ensemble(
+            tracks, truth, len(names), cutting, seed, checkpoint
+        )
 
     # Even the calibration has not seen the vessels that it is scored on.
-    verdicts = [
-        Verdicts.of(evidence, Calibration.fit(evidence, truth, folds != fold), truth, folds == fold)
+    predictions = [
+        Predictions.of(
+            evidence, Calibration.fit(evidence, truth, folds != fold), truth, folds == fold
+        )
         for fold in np.unique(folds[evidence.vessels])
     ]
     record = {
@@ -76,10 +80,10 @@ def train_model(
             for moment in (tracks.time.min(), tracks.time.max())
         ],
         "seed": seed,
-        "scores": Evaluation.of(verdicts, names).to_json(),
+        "scores": Evaluation.of(predictions, names).to_json(),
     }
     calibration = Calibration.fit(evidence, truth, folds >= 0)
-    return TypeModel(names, cutting, judge, calibration, ids, record), verdicts
+    return TypeModel(names, cutting, predictor, calibration, ids, record), predictions
 
 
 def _labelled_days(labels: Labels, classes: Sequence[str], fleet: Fleet) -> Labelled:
@@ -120,7 +124,7 @@ def _fit_network(
     labels = truth[windows.vessel]
     left_out = vessel_folds(windows.vessel, labels, 5, seed) == 0
     network.fit(windows, labels, classes, left_out, checkpoint, seed)
-    unseen, no_stays = windows.take(left_out), (np.zeros((0, classes)), np.zeros(0, np.int64))
+    unseen = windows.take(left_out)
     folds = np.full(len(truth), -1)
     folds[unseen.vessel] = vessel_folds(unseen.vessel, labels[left_out], 5, seed)
-    return Evidence(network.log_probabilities(unseen), unseen.vessel, *no_stays), folds
+    return Evidence.of_windows(network.log_probabilities(unseen), unseen.vessel), folds

@@ -15,7 +15,7 @@ from wakeline.learning import require_training
 from wakeline.learning.examples import Epoch, Examples, Recipe
 from wakeline.learning.inference import OnnxModel
 from wakeline.learning.model_file import Member, ModelFile
-from wakeline.learning.splits import Labels
+from wakeline.learning.splits import ClassNumbers
 from wakeline.routes.waterways.inputs import Frame, spline_points, track_images
 from wakeline.routes.waterways.svm import Svm
 from wakeline.tracks.arrays import Tracks
@@ -55,7 +55,7 @@ class TripModel:
         self.recipe = recipe
 
     def fit(
-        self, trips: Tracks, labels: Labels, validation: Mask, checkpoint: Path | None = None
+        self, trips: Tracks, labels: ClassNumbers, validation: Mask, checkpoint: Path | None = None
     ) -> Self:
         """Learn ``labels``, from 0. Trips under ``validation`` are scored, not learned from."""
         check_network(self.network)

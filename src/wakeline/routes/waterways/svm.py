@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeline.compiled import Floats, Ints
-from wakeline.learning.splits import Labels
+from wakeline.learning.splits import ClassNumbers
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Svm:
     gamma: Floats  # no dimensions
 
     @classmethod
-    def fit(cls, points: NDArray[Any], labels: Labels) -> Self:
+    def fit(cls, points: NDArray[Any], labels: ClassNumbers) -> Self:
         """With scikit-learn's defaults, as the paper names none: C = 1, gamma from the variance."""
         from sklearn.svm import SVC
 

@@ -1,1 +1,1 @@
-"""The default model: small perceptrons on summaries of windows and stays."""
+"""The default model: small perceptrons on summaries of windows and of hours at rest."""

@@ -1,6 +1,6 @@
-"""Summaries of pieces of track, each at most a clock hour of one fix a minute.
+"""Summaries of segments of track, each at most a clock hour of one fix a minute.
 
-Every feature of a piece comes from its own fixes, and is NaN where they cannot give it. Saved
+Every feature of a segment comes from its own fixes, and is NaN where they cannot give it. Saved
 models depend on the order and the meaning of these columns.
 """
 
@@ -15,7 +15,7 @@ from wakeline.geo.open_sea import at_sea
 from wakeline.geo.sphere import KNOT, METRES_PER_DEGREE
 from wakeline.tracks.arrays import Tracks
 
-Table = NDArray[np.float32]  # (pieces, features)
+Floats32 = NDArray[np.float32]
 
 _QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1.0])
 _SPEEDS = (0.3, 0.7, 1.3, 2, 2.7, 3.5, 4.4, 5.4, 6.4, 7.4, 8.5, 9.7, 11, 13, 15.5, 19, 24, 32)
@@ -24,40 +24,40 @@ _COMPASS = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 
 
 class Features:
-    """The features of `pieces`, in groups. Arrays over points hold NaN where a piece has no leg."""
+    """The features of `segments`, in groups. Arrays over points hold NaN where no leg ends."""
 
-    def __init__(self, pieces: Tracks) -> None:
-        self.pieces = pieces
-        self.first, self.last = pieces.offsets[:-1], pieces.offsets[1:] - 1
+    def __init__(self, segments: Tracks) -> None:
+        self.segments = segments
+        self.first, self.last = segments.offsets[:-1], segments.offsets[1:] - 1
         # Rounded as AIS sends them: a derived or interpolated value is no finer than a sent one.
-        self.sog = pieces.sog.round(1).astype(np.float32)
-        self.cog = pieces.cog.round(1).astype(np.float32)
-        self.heading = pieces.heading.round().astype(np.float32)
+        self.sog = segments.sog.round(1).astype(np.float32)
+        self.cog = segments.cog.round(1).astype(np.float32)
+        self.heading = segments.heading.round().astype(np.float32)
 
-        self.seconds = self._change(pieces.time).astype(np.float32)
-        parallel = np.cos(np.radians(pieces.lat, dtype=np.float32))
-        self.east = _wrap(self._change(pieces.lon)).astype(np.float32) * parallel
+        self.seconds = self._change(segments.time).astype(np.float32)
+        parallel = np.cos(np.radians(segments.lat, dtype=np.float32))
+        self.east = _wrap(self._change(segments.lon)).astype(np.float32) * parallel
         self.east *= METRES_PER_DEGREE
-        self.north = self._change(pieces.lat).astype(np.float32) * METRES_PER_DEGREE
+        self.north = self._change(segments.lat).astype(np.float32) * METRES_PER_DEGREE
         self.metres = np.sqrt(self.east**2 + self.north**2)
         self.surge, self.turn = self._change(self.sog), _wrap(self._change(self.cog))
         # Noise grows with the root of time, which makes legs of any length comparable.
         self.per_minute = np.sqrt(60 / np.maximum(self.seconds, 30))
 
-    def travelling(self) -> Table:
-        """What means the same in any sea and any feed."""
+    def global_(self) -> Floats32:
+        """The features that mean the same in any sea and from any provider."""
         groups = self.speed(), self.steering(), self.bow(), self.span(), self.sun(), self.sea()
         return np.hstack(groups, dtype=np.float32)
 
-    def local(self) -> Table:
-        """What means something only where the model was trained: report timing and course."""
+    def regional(self) -> Floats32:
+        """The features that hold only where the model was trained: report timing and course."""
         seconds = self.seconds
         # Class A and class B transmitters keep different beats, which a provider's thinning bends.
         off_beat = [abs((seconds + beat / 2) % beat - beat / 2) <= beat / 12 for beat in (10, 30)]
         usual = ((60, 0.5), (70, 3), (90, 5), (180, 10))
         on_time = [abs(seconds - interval) <= slack for interval, slack in usual]
         shares = [self._share_of_legs(legs) for legs in (*off_beat, *on_time)]
-        columns = self._intervals, np.log(self.pieces.sizes), *shares, *self._mean_course
+        columns = self._intervals, np.log(self.segments.sizes), *shares, *self._mean_course
         return np.column_stack(columns).astype(np.float32)
 
     def speed(self) -> NDArray[Any]:
@@ -114,8 +114,8 @@ class Features:
         )
 
     def span(self) -> NDArray[Any]:
-        """How much of its hour the piece fills. The rate is too coarse to betray a transmitter."""
-        start, end, sizes = self.pieces.start, self.pieces.end, self.pieces.sizes
+        """How much of its hour the segment fills, and the rate, too coarse to tell transmitters."""
+        start, end, sizes = self.segments.start, self.segments.end, self.segments.sizes
         usual = np.exp(self._intervals[:, 2])
         unbroken = self._sum(np.minimum(self.seconds, 1.5 * np.repeat(usual, sizes)))
         return np.column_stack(
@@ -131,14 +131,14 @@ class Features:
 
     def sun(self) -> NDArray[Any]:
         """Local solar time, as a point on a circle."""
-        days = (self.pieces.start + self.pieces.end) / 2 / 86_400
-        angle = 2 * np.pi * (days % 1 + self.pieces.lon[self.first] / 360)
+        days = (self.segments.start + self.segments.end) / 2 / 86_400
+        angle = 2 * np.pi * (days % 1 + self.segments.lon[self.first] / 360)
         return np.column_stack([np.sin(angle), np.cos(angle)])
 
     def sea(self) -> NDArray[Any]:
-        """Open water under the piece and around it: river, harbour, coast or ocean."""
+        """Open water under the segment and around it: river, harbour, coast or ocean."""
         middle = (self.first + self.last) // 2
-        lon, lat = self.pieces.lon, self.pieces.lat
+        lon, lat = self.segments.lon, self.segments.lat
         under = [at_sea(lon[point], lat[point]) for point in (self.first, middle, self.last)]
         lon, lat = lon[middle, None, None], lat[middle, None, None]
         degrees = _HORIZONS[:, None] / METRES_PER_DEGREE
@@ -147,43 +147,43 @@ class Features:
         return np.column_stack([np.mean(under, axis=0), around.mean(axis=2), in_sight.mean(axis=2)])
 
     @cached_property
-    def _intervals(self) -> Table:
+    def _intervals(self) -> Floats32:
         return self._spread(self.seconds, 1.0)
 
     @cached_property
-    def _mean_course(self) -> tuple[Table, Table]:
+    def _mean_course(self) -> tuple[Floats32, Floats32]:
         course = np.radians(self.cog)
         return self._mean(np.sin(course)), self._mean(np.cos(course))
 
     def _speed_histogram(self) -> NDArray[Any]:
         """The share of fixes near each of `_SPEEDS`; a fix is split between the nearest two."""
-        bins, pieces = len(_SPEEDS), self.pieces
+        bins, segments = len(_SPEEDS), self.segments
         place = np.interp(self.sog, _SPEEDS, np.arange(bins))
         lower = np.minimum(place.astype(np.int64), bins - 2)
-        cell, upper_share = pieces.track_of_point * bins + lower, place - lower
-        counts = np.bincount(cell, 1 - upper_share, len(pieces) * bins)
-        counts += np.bincount(cell + 1, upper_share, len(pieces) * bins)
-        return np.asarray(counts.reshape(-1, bins) / pieces.sizes[:, None])
+        cell, upper_share = segments.track_of_point * bins + lower, place - lower
+        counts = np.bincount(cell, 1 - upper_share, len(segments) * bins)
+        counts += np.bincount(cell + 1, upper_share, len(segments) * bins)
+        return np.asarray(counts.reshape(-1, bins) / segments.sizes[:, None])
 
     def _change(self, values: NDArray[Any]) -> NDArray[Any]:
         change = np.diff(values, prepend=values[:1])
         change[self.first] = np.nan
         return change
 
-    def _sum(self, values: NDArray[Any]) -> Table:
-        """Each piece's total, with NaN as zero."""
+    def _sum(self, values: NDArray[Any]) -> Floats32:
+        """Each segment's total, with NaN as zero."""
         return np.add.reduceat(np.where(np.isnan(values), 0, values), self.first, dtype=np.float32)
 
-    def _mean(self, values: NDArray[Any]) -> Table:
-        return (self._sum(values) / self.pieces.sizes).astype(np.float32)
+    def _mean(self, values: NDArray[Any]) -> Floats32:
+        return (self._sum(values) / self.segments.sizes).astype(np.float32)
 
-    def _share_of_legs(self, legs: NDArray[np.bool_]) -> Table:
-        return (self._sum(legs) / np.maximum(self.pieces.sizes - 1, 1)).astype(np.float32)
+    def _share_of_legs(self, legs: NDArray[np.bool_]) -> Floats32:
+        return (self._sum(legs) / np.maximum(self.segments.sizes - 1, 1)).astype(np.float32)
 
-    def _spread(self, values: Table, noise: float) -> Table:
+    def _spread(self, values: Floats32, noise: float) -> Floats32:
         """Quantiles and mean of the magnitudes, on a log scale that flattens out below `noise`."""
-        summary = np.full((len(self.pieces), len(_QUANTILES) + 1), np.nan, np.float32)
-        _summarise(abs(values), self.pieces.offsets, _QUANTILES, np.empty(len(values)), summary)
+        summary = np.full((len(self.segments), len(_QUANTILES) + 1), np.nan, np.float32)
+        _summarise(abs(values), self.segments.offsets, _QUANTILES, np.empty(len(values)), summary)
         return np.log(summary + np.float32(noise))
 
 
@@ -197,10 +197,12 @@ def _wrap(degrees: NDArray[Any]) -> NDArray[Any]:
 
 
 @kernel
-def _summarise(values: Table, offsets: Ints, quantiles: Floats, ranked: Floats, out: Table) -> None:
-    for piece in range(len(offsets) - 1):
+def _summarise(
+    values: Floats32, offsets: Ints, quantiles: Floats, ranked: Floats, out: Floats32
+) -> None:
+    for segment in range(len(offsets) - 1):
         known, total = 0, 0.0
-        for i in range(offsets[piece], offsets[piece + 1]):
+        for i in range(offsets[segment], offsets[segment + 1]):
             if np.isnan(values[i]):
                 continue
             slot = known  # insertion sort: the quickest for sixty values
@@ -215,5 +217,5 @@ def _summarise(values: Table, offsets: Ints, quantiles: Floats, ranked: Floats, 
         for column in range(len(quantiles)):
             rank = quantiles[column] * (known - 1)
             low, high = ranked[int(rank)], ranked[min(int(rank) + 1, known - 1)]
-            out[piece, column] = low + (rank - int(rank)) * (high - low)
-        out[piece, len(quantiles)] = total / known
+            out[segment, column] = low + (rank - int(rank)) * (high - low)
+        out[segment, len(quantiles)] = total / known

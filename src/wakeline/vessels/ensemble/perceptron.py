@@ -46,7 +46,7 @@ class Perceptron(nn.Module):
         return logits
 
 
-class Committee(nn.Module):
+class Average(nn.Module):
     """The mean logits of perceptrons that share one standardisation."""
 
     def __init__(self, members: Sequence[Perceptron]) -> None:

@@ -1,7 +1,7 @@
 """Fitting the ensemble. Importing this needs PyTorch.
 
-Each member of a committee leaves out one fold of the vessels. The same training thus gives the
-committee, and for every vessel the opinion of a member that never saw it.
+Each member of a network leaves out one fold of the vessels. The same training thus gives the
+network, and for every vessel the prediction of a member that never saw it.
 """
 
 import logging
@@ -26,20 +26,25 @@ from wakeline.learning.training import train
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import Cutting
 from wakeline.vessels.calibration import Evidence
-from wakeline.vessels.ensemble.atlas import Sightings
-from wakeline.vessels.ensemble.lessons import FOLDS, VIEWS, Lessons
-from wakeline.vessels.ensemble.model import KINDS, ROLES, Ensemble, blend
-from wakeline.vessels.ensemble.perceptron import Committee, Perceptron
-from wakeline.vessels.pieces import stays
+from wakeline.vessels.ensemble.model import KINDS, SCOPES, Ensemble, Kind, Scope, blend
+from wakeline.vessels.ensemble.perceptron import Average, Perceptron
+from wakeline.vessels.ensemble.spatial_prior import CellVisits
+from wakeline.vessels.ensemble.training_set import FOLDS, VARIANTS, TrainingSet
+from wakeline.vessels.segments import rest_hours
 
 progress = logging.getLogger("wakeline.progress")
 
 _RECIPE = Recipe("adamw", 4e-3, weight_decay=0.3, schedule="one_cycle", epochs=1, patience=None)
 # Batches, for an input of `_FULL_SIZE` vessel-days.
-_STEPS = {"windows-home": 5000, "windows-away": 2400, "stays-home": 900, "stays-away": 900}
+_STEPS = {
+    "windows-regional": 5000,
+    "windows-global": 2400,
+    "rests-regional": 900,
+    "rests-global": 900,
+}
 _FULL_SIZE = 6000
-# Atlas columns tell single vessels apart, so they are learned by heart unless blurred hard.
-_NOISE, _ATLAS_NOISE = 0.25, 1.0
+# The prior's columns tell single vessels apart, so they are memorised unless the noise is strong.
+_NOISE, _PRIOR_NOISE = 0.25, 1.0
 _DAYS_PER_PART = 1000
 
 
@@ -54,68 +59,75 @@ def fit_ensemble(
     """Learn from tracks of a day at most, whose `vessel` is a row of `labels`.
 
     Also returns the out-of-fold evidence about every vessel, and each vessel's fold. With a
-    `checkpoint`, each finished committee is kept there, and the same call carries on from it.
+    `checkpoint`, each finished network is kept there, and the same call carries on from it.
     """
     rows = np.array_split(np.arange(len(days)), len(days) // _DAYS_PER_PART + 1)
     numbered = replace(days, vessel=np.arange(len(days)))
     parts = [numbered.take(part) for part in rows]
     by_vessel = [replace(part, vessel=days.vessel[part.vessel]) for part in parts]
-    sightings = Sightings(by_vessel, labels, classes)
+    visits = CellVisits(by_vessel, labels, classes)
     folds = vessel_folds(np.arange(len(labels)), labels, FOLDS, seed)
 
     run = fingerprint(days.time, days.lon, days.lat, days.sog, days.vessel, labels, cutting, seed)
     done = (checkpoint and load_checkpoint(checkpoint, run)) or {}
-    committees, opinions = {}, list[Any]()
-    rested = np.unique(days.vessel[np.concatenate([stays(part).vessel for part in parts])])
+    networks, out_of_fold = {}, list[Any]()
+    rested = np.unique(days.vessel[np.concatenate([rest_hours(part).vessel for part in parts])])
     resting = np.bincount(labels[rested], minlength=classes)
     for kind in KINDS:
-        if kind == "stays" and resting.min() < FOLDS:
-            opinions += [np.zeros((0, classes)), np.zeros(0, np.int64)]
+        if kind == "rests" and resting.min() < FOLDS:
+            out_of_fold += [np.zeros((0, classes)), np.zeros(0, np.int64)]
             continue
-        progress.info("Describing %s", kind)
-        lessons = Lessons.of(kind, parts, days.vessel, sightings, folds, cutting, seed)
+        progress.info("Computing the features of %s", kind)
+        training_set = TrainingSet.of(kind, parts, days.vessel, visits, folds, cutting, seed)
         logits = {}
-        for role in ROLES:
-            if (name := f"{kind}-{role}") not in done:
+        for scope in SCOPES:
+            if (name := f"{kind}-{scope}") not in done:
                 steps = round(_STEPS[name] * np.clip(np.sqrt(len(days) / _FULL_SIZE), 0.02, 1.5))
                 with _one_thread():
-                    done[name] = _fit_committee(
-                        lessons, kind, role, labels, folds, classes, steps, seed
+                    done[name] = _fit_members(
+                        training_set, kind, scope, labels, folds, classes, steps, seed
                     )
                 if checkpoint:
                     save_checkpoint(checkpoint, run, done)
-            committees[kind, role], logits[role] = OnnxModel(done[name][0]), done[name][1].numpy()
-        own = lessons.view == 0
-        opinions += [blend(**logits, coverage=lessons.coverage[own]), lessons.vessel[own]]
+            networks[kind, scope], logits[scope] = OnnxModel(done[name][0]), done[name][1].numpy()
+        own = training_set.variant == 0
+        blended = blend(logits["regional"], logits["global"], training_set.coverage[own])
+        out_of_fold += [blended, training_set.vessel[own]]
     if checkpoint:
         checkpoint.unlink()
-    atlas = sightings.atlas(np.ones(len(labels), dtype=bool))
-    return Ensemble(atlas, committees), Evidence(*opinions), folds
+    prior = visits.prior(np.ones(len(labels), dtype=bool))
+    return Ensemble(prior, networks), Evidence(*out_of_fold), folds
 
 
-def _fit_committee(
-    lessons: Lessons,
-    kind: str,
-    role: str,
+def _fit_members(
+    training_set: TrainingSet,
+    kind: Kind,
+    scope: Scope,
     labels: Ints,
     folds: Ints,
     classes: int,
     steps: int,
     seed: int,
 ) -> tuple[bytes, torch.Tensor]:
-    """The committee's graph, and out-of-fold logits for the pieces of the first view."""
-    features = lessons.features if role == "home" else lessons.features[:, : lessons.travelling]
+    """The network's graph, and out-of-fold logits for the segments of the first variant."""
+    features = (
+        training_set.features
+        if scope == "regional"
+        else training_set.features[:, : training_set.global_columns]
+    )
     noise = torch.full((features.shape[1],), _NOISE)
-    noise[lessons.features.shape[1] - lessons.places :] = _ATLAS_NOISE
+    noise[training_set.features.shape[1] - training_set.prior_columns :] = _PRIOR_NOISE
     build = partial(Perceptron, *_mean_and_deviation(features), noise, classes)
 
     # A vessel's hours are much alike, so n of them count as root n.
-    pair = lessons.view * len(labels) + lessons.vessel
-    shares = np.array([getattr(view, role) for view in VIEWS[kind]])[lessons.view]
+    pair = training_set.variant * len(labels) + training_set.vessel
+    shares = np.array([getattr(each, f"{scope}_weight") for each in VARIANTS[kind]])[
+        training_set.variant
+    ]
     shares = shares / np.sqrt(np.bincount(pair)[pair])
 
-    label, fold_of = labels[lessons.vessel], folds[lessons.vessel]
-    logits = np.zeros((np.count_nonzero(lessons.view == 0), classes))
+    label, fold_of = labels[training_set.vessel], folds[training_set.vessel]
+    logits = np.zeros((np.count_nonzero(training_set.variant == 0), classes))
     members = []
     for fold in range(FOLDS):
         recipe = replace(_RECIPE, seed=seed * FOLDS + fold)
@@ -128,7 +140,7 @@ def _fit_committee(
         trained = train(
             *(build, Examples((drawn,), label[drawn]), None, recipe),
             augment=lambda batch, _: (_rows(features, batch[0]).numpy(),),
-            title=f"{kind}, {role}, member {fold + 1} of {FOLDS}",
+            title=f"{kind}, {scope}, member {fold + 1} of {FOLDS}",
         )
         # Shorter mantissas halve the model file and change no answer that matters.
         members.append(cast(Perceptron, trained.network))
@@ -137,7 +149,7 @@ def _fit_committee(
         unseen = np.flatnonzero(fold_of[: len(logits)] == fold)
         with torch.no_grad():
             logits[unseen] = trained.network(_rows(features, unseen)).numpy()
-    graph = export_onnx(Committee(members), (np.zeros((2, len(noise)), np.float32),))
+    graph = export_onnx(Average(members), (np.zeros((2, len(noise)), np.float32),))
     return graph, torch.from_numpy(logits)
 
 

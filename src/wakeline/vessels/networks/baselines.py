@@ -71,22 +71,22 @@ class PartitionedGru(nn.Module):
 
 
 class CnnLstm(nn.Module):
-    """One CNN summarises each piece of ten points, and an LSTM reads the pieces in order."""
+    """One CNN summarises each chunk of ten points, and an LSTM reads the chunks in order."""
 
-    def __init__(self, inputs: int, classes: int, piece: int = 10) -> None:
+    def __init__(self, inputs: int, classes: int, chunk: int = 10) -> None:
         super().__init__()
-        self.piece = piece
+        self.chunk = chunk
         self.convolutions = ConvStack(inputs, 32, 64)
         self.lstm = nn.LSTM(64, 128, batch_first=True)
         self.head = _head(128, classes)
 
     def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
-        packing = Packing(steps, lengths, self.piece)
-        windows, most = steps.shape[0], (steps.shape[1] + self.piece - 1) // self.piece
-        piece_of_point = packing.window * most + packing.position // self.piece
-        pieces = mean_by(self.convolutions(packing), piece_of_point, windows * most)
-        states = self.lstm(pieces.reshape(windows, most, self.lstm.input_size))[0]
-        logits: Tensor = self.head(last_step(states, (lengths + self.piece - 1) // self.piece))
+        packing = Packing(steps, lengths, self.chunk)
+        windows, most = steps.shape[0], (steps.shape[1] + self.chunk - 1) // self.chunk
+        chunk_of_point = packing.window * most + packing.position // self.chunk
+        chunks = mean_by(self.convolutions(packing), chunk_of_point, windows * most)
+        states = self.lstm(chunks.reshape(windows, most, self.lstm.input_size))[0]
+        logits: Tensor = self.head(last_step(states, (lengths + self.chunk - 1) // self.chunk))
         return logits
 
 

@@ -43,14 +43,14 @@ def in_length_groups(
 class Packing:
     """A batch's real points laid end to end as (points, channels), with no padding between.
 
-    With ``piece``, every window is taken as separate runs of that many points.
+    With ``chunk``, every window is taken as separate runs of that many points.
     """
 
-    def __init__(self, steps: Tensor, lengths: Tensor, piece: int | None = None) -> None:
+    def __init__(self, steps: Tensor, lengths: Tensor, chunk: int | None = None) -> None:
         window, position = real_steps(steps, lengths).nonzero().unbind(dim=1)
         self.points = steps[window, position]
         self.window, self.position = window, position
-        follows = (position if piece is None else position % piece) > 0
+        follows = (position if chunk is None else position % chunk) > 0
         self.joined = follows[1:, None]  # whether points i and i + 1 are neighbours
 
     def with_neighbours(self, points: Tensor) -> Tensor:

@@ -13,8 +13,9 @@ from wakeline.learning import require_training
 from wakeline.learning.examples import Epoch, Examples, Recipe
 from wakeline.learning.inference import OnnxModel
 from wakeline.learning.metrics import log_softmax
-from wakeline.learning.splits import Labels, balanced_weights
+from wakeline.learning.splits import ClassNumbers, balanced_weights
 from wakeline.tracks.arrays import Tracks
+from wakeline.vessels.calibration import Evidence
 from wakeline.vessels.networks import PAPER_NETWORK, Scheme, build_network, check_network
 from wakeline.vessels.networks.inputs import Scaling
 
@@ -64,7 +65,7 @@ class WindowNetwork:
     def fit(
         self,
         windows: Tracks,
-        labels: Labels,
+        labels: ClassNumbers,
         classes: int,
         validation: Mask,
         checkpoint: Path | None = None,
@@ -97,6 +98,10 @@ class WindowNetwork:
     def log_probabilities(self, windows: Tracks) -> Floats:
         """(windows, classes), as if all classes were equally common."""
         return log_softmax(self.graph_(*self.scaling_.inputs(windows)))
+
+    def evidence(self, tracks: Tracks, windows: Tracks) -> Evidence:
+        """From the windows alone: the paper leaves out ships at rest."""
+        return Evidence.of_windows(self.log_probabilities(windows), windows.vessel)
 
     def saved(self) -> tuple[dict[str, Any], dict[str, bytes]]:
         """Settings for a model file's manifest, and its members."""

@@ -1,4 +1,4 @@
-"""The same traffic as other feeds would have delivered it, to train and to measure with."""
+"""Data augmentation: the same tracks as other providers would have published them."""
 
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ _LONGEST_BRIDGE = 900.0  # seconds; publishers do not interpolate across longer 
 
 
 @dataclass(frozen=True)
-class Feed:
+class Augmentation:
     """How a provider thins, fills and strips positions. The defaults change nothing."""
 
     every: float = 0.0  # keep the first fix in each clock interval of so many seconds
@@ -23,7 +23,7 @@ class Feed:
     delay: float = 0.0  # seconds added to the clock, which moves the cuts between windows
     pace: float = 1.0  # ships sail the same paths so many times as fast, as smaller ones would
 
-    def deliver(self, tracks: Tracks) -> Tracks:
+    def apply(self, tracks: Tracks) -> Tracks:
         tracks = replace(tracks, time=tracks.time + self.delay)
         if self.pace != 1:
             start = np.repeat(tracks.start, tracks.sizes)

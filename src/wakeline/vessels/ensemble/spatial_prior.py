@@ -1,4 +1,4 @@
-"""Where the labelled vessels of each class sailed and lay: the model's memory of its waters."""
+"""The spatial prior: grids of where the training vessels of each class sailed and lay."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from wakeline.geo.sphere import METRES_PER_DEGREE
 from wakeline.learning.model_file import ModelFile
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import WINDOWS
-from wakeline.vessels.ensemble.features import Table, displace
+from wakeline.vessels.ensemble.features import Floats32, displace
 
 # Cell size in metres, and whether the layer counts stopped vessels or those under way.
 LAYERS = (
@@ -22,11 +22,12 @@ LAYERS = (
     *((size, True) for size in (4_000, 600, 120)),
 )
 
-# A piece is looked up at evenly spaced fixes, each set off by part of a cell to blur cell edges.
+# A segment is looked up at evenly spaced fixes, each set off by part of a cell to blur cell edges.
 _ALONG = np.linspace(0, 1, 12)
 _OFFSET = 0.6 * np.sqrt((np.arange(12) * 5 % 12 + 0.5) / 12) * np.exp(2.4j * np.arange(12))
-_DOUBT = 0.3  # vessels' worth of "no idea" in every cell
+_SMOOTHING = 0.3  # vessels of no class added to every cell, so that one visit proves little
 _WELL_COVERED = 3  # labelled vessels in a cell of the coarsest layer
+_MEMBER = "atlas/{}-{}.npy"  # as version 1 model files name a layer's arrays
 _VESSEL_BITS = 20  # what a cell number leaves free, and far more than training samples
 
 
@@ -38,31 +39,37 @@ class Layer:
     counts: NDArray[np.integer[Any]]
 
     @cached_property
-    def _table(self) -> Table:
+    def _table(self) -> Floats32:
         """Each cell's class shares and density, then a row of zeros for cells that are absent."""
         counts = self.counts.astype(np.float32)
         totals = counts.sum(axis=0) + 1
         weighted = counts * np.sqrt(totals.mean() / totals)
         table = np.zeros((len(counts) + 1, counts.shape[1] + 1), np.float32)
-        table[:-1, :-1] = weighted / (weighted.sum(axis=1, keepdims=True) + _DOUBT)
+        table[:-1, :-1] = weighted / (weighted.sum(axis=1, keepdims=True) + _SMOOTHING)
         table[:-1, -1] = np.log1p(counts.sum(axis=1))
         return table
 
-    def read(self, cells: Ints) -> Table:
-        """For (probes, pieces) cells: (probes, pieces, classes + 1)."""
+    def read(self, cells: Ints) -> Floats32:
+        """For (probes, segments) cells: (probes, segments, classes + 1)."""
         return self._table.take(find(self.cells, cells.T).T, axis=0)
 
 
 @dataclass(frozen=True)
-class Atlas:
+class SpatialPrior:
     """One `Layer` for each of `LAYERS`."""
 
     layers: tuple[Layer, ...]
 
-    def features(self, pieces: Tracks) -> tuple[Table, Table]:
-        """What sails and lies along each piece, and how well it is covered, from 0 to 1."""
-        fixes = pieces.offsets[:-1] + np.rint(_ALONG[:, None] * (pieces.sizes - 1)).astype(np.int64)
-        lon, lat = pieces.lon[fixes], pieces.lat[fixes]
+    @property
+    def classes(self) -> int:
+        return int(self.layers[0].counts.shape[1])
+
+    def features(self, segments: Tracks) -> tuple[Floats32, Floats32]:
+        """What sails and lies along each segment, and how well it is covered, from 0 to 1."""
+        fixes = segments.offsets[:-1] + np.rint(_ALONG[:, None] * (segments.sizes - 1)).astype(
+            np.int64
+        )
+        lon, lat = segments.lon[fixes], segments.lat[fixes]
         east, north = displace(0 * lon, lat, _OFFSET.real[:, None], 0 * lat)[0], _OFFSET.imag
         columns = []
         for (size, stopped), layer in zip(LAYERS, self.layers, strict=True):
@@ -70,7 +77,7 @@ class Atlas:
             probes = lon + east * degrees, (lat + north[:, None] * degrees).clip(-90, 90)
             found = layer.read(Cells(size).of(*probes))
             columns.append(np.sqrt(sum(found) / len(found)))
-            if stopped:  # a piece touches its berth at one end only
+            if stopped:  # a segment touches its berth at one end only
                 columns.append(np.sqrt(found.max(axis=0)))
         density = columns[0][:, -1] ** 2
         return np.hstack(columns), np.minimum(density / np.log1p(_WELL_COVERED), 1)
@@ -80,19 +87,21 @@ class Atlas:
         arrays: dict[str, NDArray[Any]] = {}
         for index, layer in enumerate(self.layers):
             narrow = np.min_scalar_type(layer.counts.max(initial=0))
-            arrays[f"atlas/{index}-steps.npy"] = np.diff(layer.cells, prepend=0)
-            arrays[f"atlas/{index}-counts.npy"] = layer.counts.astype(narrow)
+            arrays[_MEMBER.format(index, "steps")] = np.diff(layer.cells, prepend=0)
+            arrays[_MEMBER.format(index, "counts")] = layer.counts.astype(narrow)
         return arrays
 
     @classmethod
     def restore(cls, saved: ModelFile) -> Self:
-        names = (f"atlas/{index}-{{}}.npy" for index in range(len(LAYERS)))
-        pairs = ((saved.array(n.format("steps")), saved.array(n.format("counts"))) for n in names)
-        return cls(tuple(Layer(steps.cumsum(), counts) for steps, counts in pairs))
+        layers = []
+        for index in range(len(LAYERS)):
+            steps, counts = (saved.array(_MEMBER.format(index, n)) for n in ("steps", "counts"))
+            layers.append(Layer(steps.cumsum(), counts))
+        return cls(tuple(layers))
 
 
-class Sightings:
-    """Which vessel was in which cell, from which atlases of any of the vessels can be drawn."""
+class CellVisits:
+    """Which vessel was in which cell, from which the prior of any set of vessels is counted."""
 
     def __init__(self, parts: Sequence[Tracks], labels: Ints, classes: int) -> None:
         """`labels` has the class of each value of the tracks' `vessel`."""
@@ -102,13 +111,13 @@ class Sightings:
             cell, vessel = _distinct(*np.hstack([_visits(part, size, stopped) for part in parts]))
             self.layers.append((*np.unique(cell, return_inverse=True), vessel))
 
-    def atlas(self, vessels: Mask) -> Atlas:
+    def prior(self, vessels: Mask) -> SpatialPrior:
         layers = []
         for cells, row, vessel in self.layers:
             slots = (row * self.classes + self.labels[vessel])[vessels[vessel]]
             counts = np.bincount(slots, minlength=len(cells) * self.classes)
             layers.append(Layer(cells, counts.reshape(-1, self.classes)))
-        return Atlas(tuple(layers))
+        return SpatialPrior(tuple(layers))
 
 
 def _visits(tracks: Tracks, size: float, stopped: bool) -> Ints:

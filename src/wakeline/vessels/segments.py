@@ -1,4 +1,4 @@
-"""The pieces of a vessel's track that a model judges: windows under way and stays at rest."""
+"""The segments of a vessel's track that a model sees: windows under way and hours at rest."""
 
 from dataclasses import replace
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import WINDOWS, Cutting, cut
-from wakeline.vessels.feeds import Feed
+from wakeline.vessels.augmentation import Augmentation
 
-_STAYS = Cutting("stays", derive_motion=False, period=3600.0, max_gap=3600.0, min_points=3)
-_STAYS_PER_VESSEL = 6  # further hours at the same berth add nothing
+_REST_HOURS = Cutting(
+    "rest hours", derive_motion=False, period=3600.0, max_gap=3600.0, min_points=3
+)
+_REST_HOURS_PER_VESSEL = 6  # further hours at the same berth add nothing
 
 
 def window_cutting(min_points: int | None, base: Cutting) -> Cutting:
@@ -25,22 +27,22 @@ ANY_RATE_WINDOWS = replace(WINDOWS, follow_rate=True, fewest_points=2)
 
 def days(tracks: Tracks) -> Tracks:
     """UTC days with one fix a minute at most, stopped ones included: what training samples."""
-    thinned = Feed(every=60).deliver(tracks.keep(~np.isnan(tracks.sog)))
+    thinned = Augmentation(every=60).apply(tracks.keep(~np.isnan(tracks.sog)))
     starts = np.diff(thinned.time // 86_400, prepend=np.nan) != 0
     starts[thinned.offsets[:-1]] = True
     offsets = np.append(np.flatnonzero(starts), len(starts))
     return replace(thinned, offsets=offsets, vessel=thinned.vessel[thinned.track_of_point[starts]])
 
 
-def stays(tracks: Tracks) -> Tracks:
+def rest_hours(tracks: Tracks) -> Tracks:
     """A few clock hours of each vessel's stopped fixes, which windows leave out."""
     stopped = tracks.keep(tracks.sog < WINDOWS.min_speed)
-    hours, _ = cut(replace(stopped, cog=np.nan_to_num(stopped.cog)), _STAYS)
-    return spread(hours, _STAYS_PER_VESSEL)
+    hours, _ = cut(replace(stopped, cog=np.nan_to_num(stopped.cog)), _REST_HOURS)
+    return spread(hours, _REST_HOURS_PER_VESSEL)
 
 
-def spread(pieces: Tracks, most: int) -> Tracks:
-    """At most so many of each vessel's pieces, evenly spaced. Vessels must be in order."""
-    count = np.bincount(pieces.vessel)[pieces.vessel]
-    rank = np.arange(len(pieces)) - np.searchsorted(pieces.vessel, pieces.vessel)
-    return pieces.take(rank * most // count != (rank - 1) * most // count)
+def spread(segments: Tracks, most: int) -> Tracks:
+    """At most so many of each vessel's segments, evenly spaced. Vessels must be in order."""
+    count = np.bincount(segments.vessel)[segments.vessel]
+    rank = np.arange(len(segments)) - np.searchsorted(segments.vessel, segments.vessel)
+    return segments.take(rank * most // count != (rank - 1) * most // count)
