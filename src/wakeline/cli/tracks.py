@@ -20,7 +20,7 @@ def command(
         Literal["windows", "trips", "voyages"],
         Option(help="Clock hours under way, moves between stops, or between long stays."),
     ] = "windows",
-    min_points: Annotated[int | None, Option(min=1, help="Drop pieces with fewer.")] = None,
+    min_points: Annotated[int | None, Option(min=1, help="Drop segments with fewer.")] = None,
     min_speed: Annotated[float | None, Option(min=0, help="Slower, in knots, is stopped.")] = None,
     max_speed: Annotated[float | None, Option(min=0, help="Drop faster fixes, in knots.")] = None,
     max_gap: Annotated[float | None, Option(min=0, help="Cut at longer gaps, in seconds.")] = None,
@@ -35,6 +35,7 @@ def command(
     cutting = cutting_named(cut, min_points=min_points, max_gap=max_gap, thin=thin, **speeds)
     frames = track_positions(traffic, cutting)
     if output is None:
+        keys = ["track", "trip", "mmsi"] if cut == "trips" else ["track", "mmsi"]
         summary = {"start": pl.min("time"), "end": pl.max("time"), "points": pl.len()}
-        frames = (f.group_by("track", "mmsi", maintain_order=True).agg(**summary) for f in frames)
+        frames = (f.group_by(keys, maintain_order=True).agg(**summary) for f in frames)
     deliver(frames, output)

@@ -1,7 +1,7 @@
 """Clean positions, and positions cut into windows or trips, as tables."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal, Unpack
 
@@ -10,12 +10,12 @@ import polars as pl
 
 from wakeline.errors import WakelineError
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.cut import TRIPS, VOYAGES, WINDOWS, Cutting
+from wakeline.tracks.cut import WINDOWS, Cutting
 from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.segmentation import SEGMENTATION, Segmentation
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 from wakeline.tracks.voyage_data import in_force
 
-_CUTTINGS = {cutting.name: cutting for cutting in (WINDOWS, TRIPS, VOYAGES)}
 _PARTICULARS = ["name", "imo", "call_sign", "length", "declared_type"]
 
 
@@ -36,22 +36,36 @@ def cut_tracks(
     min_points: int | None = None,
     **reading: Unpack[Reading],
 ) -> pl.DataFrame:
-    """Positions with a `track` number. A `Cutting` in place of a name sets every threshold."""
+    """Positions with a `track` number, and for trips their `trip` id.
+
+    A `Cutting` in place of a name cuts by its fixed rules, as for windows.
+    """
     cutting = cutting_named(cut, min_points=min_points)
     reading.setdefault("particulars", False)
     with opened(source, **reading) as traffic:
         return pl.concat(track_positions(traffic, cutting))
 
 
-def cutting_named(cut: str | Cutting, **thresholds: Any) -> Cutting:
+@dataclass(frozen=True)
+class Segmenting:
+    """A request for the fleet's own trips or voyages."""
+
+    name: str
+    settings: Segmentation = SEGMENTATION
+
+
+def cutting_named(cut: str | Cutting, **thresholds: Any) -> Cutting | Segmenting:
     """With the thresholds that are not None changed. These then hold at any reporting rate."""
-    if isinstance(cut, str) and cut not in _CUTTINGS:
-        raise WakelineError(f"--cut must be one of {', '.join(_CUTTINGS)}, not '{cut}'.")
-    cutting = _CUTTINGS[cut] if isinstance(cut, str) else cut
     changes = {name: value for name, value in thresholds.items() if value is not None}
+    if cut in ("trips", "voyages"):
+        if cut == "voyages" and "max_gap" in changes:
+            changes["voyage_gap"] = changes["max_gap"]
+        return Segmenting(str(cut), Segmentation(**changes))
+    if isinstance(cut, str) and cut != "windows":
+        raise WakelineError(f"--cut must be one of windows, trips, voyages, not '{cut}'.")
     if changes.keys() & {"min_points", "max_gap"}:
         changes["follow_rate"] = False
-    return replace(cutting, **changes)
+    return replace(WINDOWS if isinstance(cut, str) else cut, **changes)
 
 
 def clean_positions(fleet: Fleet) -> pl.DataFrame:
@@ -66,30 +80,43 @@ def clean_positions(fleet: Fleet) -> pl.DataFrame:
     return frame.with_columns(in_force(fleet.declarations, vessel, time))
 
 
-def track_positions(traffic: Traffic, cutting: Cutting) -> Iterator[pl.DataFrame]:
+def track_positions(traffic: Traffic, cutting: Cutting | Segmenting) -> Iterator[pl.DataFrame]:
     """Part by part, with the tracks numbered on from 1."""
     earlier = 0
     for frame in traffic.map(partial(_cut_positions, cutting)):
         yield frame.with_columns(pl.col("track") + earlier)
         earlier += frame["track"][-1] if len(frame) else 0
     if not earlier:
-        traffic.tally.note(
-            f"No {cutting.name}: no vessel sent {cutting.min_points} positions in a row under way. "
-            "A lower --min-points may find some."
-        )
+        traffic.tally.note(f"No {cutting.name}: {_why_none(cutting)}")
 
 
-def _cut_positions(cutting: Cutting, fleet: Fleet) -> pl.DataFrame:
-    pieces = fleet.cut(cutting)
-    return _positions(
-        fleet, pieces, ["declared_type"], pl.Series("track", np.arange(len(pieces)) + 1)
+def _why_none(cutting: Cutting | Segmenting) -> str:
+    points = (cutting if isinstance(cutting, Cutting) else cutting.settings).min_points
+    if isinstance(cutting, Segmenting) and points <= SEGMENTATION.min_points:
+        return f"no vessel was seen to sail {cutting.settings.min_distance:.0f} m."
+    return (
+        f"no vessel sent {points} positions in a row under way. A lower --min-points may find some."
     )
 
 
+def _cut_positions(cutting: Cutting | Segmenting, fleet: Fleet) -> pl.DataFrame:
+    ids = []
+    if isinstance(cutting, Cutting):
+        tracks = fleet.cut(cutting)
+    else:
+        segments = fleet.segments(cutting.settings)
+        journeys = segments.trips if cutting.name == "trips" else segments.voyages
+        tracks, fleet.steps[cutting.name] = journeys.tracks, journeys.step
+        if cutting.name == "trips":
+            ids.append(segments.trip_ids)
+    numbers = pl.Series("track", np.arange(len(tracks)) + 1)
+    return _positions(fleet, tracks, ["declared_type"], numbers, *ids)
+
+
 def _positions(
-    fleet: Fleet, tracks: Tracks, particulars: list[str], label: pl.Series
+    fleet: Fleet, tracks: Tracks, particulars: list[str], *labels: pl.Series
 ) -> pl.DataFrame:
-    """One row a point: the id, the fix, some particulars, and its track's label."""
-    per_track = fleet.vessels.select("mmsi", *particulars)[tracks.vessel].with_columns(label)
+    """One row a point: the id, the fix, some particulars, and its track's labels."""
+    per_track = fleet.vessels.select("mmsi", *particulars)[tracks.vessel].with_columns(labels)
     mmsi, *others = per_track[tracks.track_of_point].get_columns()
     return pl.DataFrame([mmsi, *tracks.to_frame().get_columns(), *others])

@@ -10,10 +10,10 @@ from wakeline.ais.tally import REASONS, DropReason, Step
 from wakeline.compiled import Ints, Mask
 from wakeline.store.runs import Rows
 from wakeline.tracks.arrays import Tracks, as_datetimes, offsets_of
-from wakeline.tracks.echoes import merge_echoes
+from wakeline.tracks.delayed_duplicates import merge_echoes
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.motion import fill_motion
-from wakeline.tracks.strands import DUPLICATE, find_strands
+from wakeline.tracks.tracklets import DUPLICATE, find_strands
 from wakeline.tracks.voyage_data import declarations
 
 MAX_SPEED = 40.0  # knots

@@ -1,4 +1,4 @@
-"""The one cutter behind windows, trips and voyages."""
+"""Cutting by fixed rules on reported speed: the models' windows, and the papers' trips."""
 
 import math
 from collections import Counter
@@ -17,7 +17,7 @@ from wakeline.tracks.motion import fill_motion
 class Cutting:
     """Every threshold of the cutter, in seconds and knots. The rules apply in this order."""
 
-    name: str  # what the pieces are called in the tally
+    name: str  # what the segments are called in the tally
     derive_motion: bool = True  # otherwise fixes without SOG or COG are dropped
     thin: float = 60.0  # keep the first fix in each clock interval this long; 0 keeps all
     min_speed: float = 0.0  # slower fixes are stopped
@@ -26,7 +26,7 @@ class Cutting:
     period: float = 0.0  # cut on the clock this often; 0 never does
     max_stop: float = math.inf  # cut at stops that last this long; 0 cuts at every one
     max_gap: float = 600.0  # cut where kept fixes are further apart
-    min_points: int = 1  # drop pieces with fewer
+    min_points: int = 1  # drop segments with fewer
     follow_rate: bool = False  # loosen `max_gap` and `min_points` for a ship that reports seldom
     fewest_points: int = 4  # how far `min_points` may be loosened
 
@@ -41,35 +41,31 @@ class Cutting:
 WINDOWS = Cutting("windows", min_speed=0.3, max_speed=40.0, period=3600.0, min_points=15)
 PAPER_WINDOWS = replace(WINDOWS, derive_motion=False)
 PAPER_TRIPS = Cutting("trips", min_speed=1.0, max_stop=0.0, min_points=20)
-TRIPS = replace(PAPER_TRIPS, follow_rate=True)
-VOYAGES = Cutting(
-    "voyages", min_speed=0.5, keep_stops=True, max_stop=6 * 3600.0, max_gap=6 * 3600.0, min_points=2
-)
 
-_FATES = (
+_DROP_REASONS = (
     "without speed or course",
     "thinned",
     "stopped",
     "too fast",
     "too far from the last fix",
-    "in too short a piece",
+    "in too short a segment",
 )
-_NO_MOTION, _THINNED, _STOPPED, _TOO_FAST, _TOO_FAR, _TOO_SHORT = range(len(_FATES))
+_NO_MOTION, _THINNED, _STOPPED, _TOO_FAST, _TOO_FAR, _TOO_SHORT = range(len(_DROP_REASONS))
 
 _SLOWEST_RATE = 3600.0  # fixes further apart than this say nothing about the way between them
 _MISSED_REPORTS = 3.5
 
 
 def cut(tracks: Tracks, cutting: Cutting) -> tuple[Tracks, Counter[str]]:
-    """Cut tracks into pieces. Also returns how many fixes each rule dropped."""
+    """Cut tracks into segments. Also returns how many fixes each rule dropped."""
     if cutting.derive_motion:
         # A stopped ship's course is noise, and most unknown courses belong to stopped ships.
         dropped_anyway = tracks.sog < (0 if cutting.keep_stops else cutting.min_speed)
         tracks = fill_motion(tracks, cog_wanted=np.isnan(tracks.cog) & ~dropped_anyway)
     max_gap, min_points = _limits(tracks, cutting)
     points, offsets, parents = (np.zeros(len(tracks.time) + 1, np.int64) for _ in range(3))
-    reasons = np.zeros(len(_FATES), np.int64)
-    pieces = _cut(
+    reasons = np.zeros(len(_DROP_REASONS), np.int64)
+    segments = _cut(
         *(tracks.time, tracks.lon, tracks.lat, tracks.sog, tracks.cog, tracks.offsets),
         *(cutting.derive_motion, float(cutting.thin), float(cutting.min_speed)),
         *(cutting.keep_stops, float(cutting.max_speed), float(cutting.period)),
@@ -77,9 +73,9 @@ def cut(tracks: Tracks, cutting: Cutting) -> tuple[Tracks, Counter[str]]:
         *(points, offsets, parents, reasons),
     )
     kept = tracks.gather(
-        points[: offsets[pieces]], offsets[: pieces + 1].copy(), tracks.vessel[parents[:pieces]]
+        points[: offsets[segments]], offsets[: segments + 1].copy(), tracks.vessel[parents[:segments]]
     )
-    return kept, +Counter(dict(zip(_FATES, reasons.tolist(), strict=True)))
+    return kept, +Counter(dict(zip(_DROP_REASONS, reasons.tolist(), strict=True)))
 
 
 def reporting_interval(tracks: Tracks, min_speed: float) -> Floats:
@@ -132,14 +128,14 @@ def _cut(
     parents: Ints,
     reasons: Ints,
 ) -> int:
-    """Fill `points`, `offsets` and `parents` with the kept pieces, and return their number."""
-    pieces = kept = 0
+    """Fill `points`, `offsets` and `parents` with the kept segments, and return their number."""
+    segments = kept = 0
     for track in range(len(track_offsets) - 1):
         end = track_offsets[track + 1]
         last = stop_end = -1
         slot_end = period_end = -math.inf
         long_stop = must_cut = False
-        # The step past the last point closes the last piece.
+        # The step past the last point closes the last segment.
         for i in range(track_offsets[track], end + 1):
             if i < end:
                 if math.isnan(sog[i]) or (math.isnan(cog[i]) and not derive_motion):
@@ -174,11 +170,11 @@ def _cut(
                         continue
                     must_cut = must_cut or seconds > max_gap[track]
             if i == end or last < 0 or must_cut:
-                size = kept - offsets[pieces]
+                size = kept - offsets[segments]
                 if size >= min_points[track]:
-                    parents[pieces] = track
-                    pieces += 1
-                    offsets[pieces] = kept
+                    parents[segments] = track
+                    segments += 1
+                    offsets[segments] = kept
                 else:
                     reasons[_TOO_SHORT] += size
                     kept -= size
@@ -186,4 +182,4 @@ def _cut(
             if i < end:
                 points[kept] = last = i
                 kept += 1
-    return pieces
+    return segments

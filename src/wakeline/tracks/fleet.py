@@ -2,14 +2,47 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from wakeline.ais.tally import REASONS, DropReason, Step
+from wakeline.compiled import Ints
 from wakeline.geo.area import Area
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import Cutting, cut
+from wakeline.tracks.segmentation import SEGMENTATION, Segmentation
+from wakeline.tracks.stops import find_stops, step_states
+from wakeline.tracks.trips import Journeys, find_trips, find_voyages, stable_ids
+
+
+class Segments:
+    """The stops, trips and voyages of some tracks, each worked out when first asked for."""
+
+    def __init__(self, tracks: Tracks, mmsi: pl.Series, settings: Segmentation) -> None:
+        self.tracks, self._mmsi, self._settings = tracks, mmsi, settings
+        self._states = step_states(tracks, settings)
+
+    @cached_property
+    def stops(self) -> pl.DataFrame:
+        stops = find_stops(self.tracks, self._states)
+        mmsi = self._mmsi.gather(stops["track"])
+        return stops.with_columns(stable_ids(mmsi, stops["start"].to_numpy()))
+
+    @cached_property
+    def trips(self) -> Journeys:
+        return find_trips(self.tracks, self._states, self._settings)
+
+    @cached_property
+    def trip_ids(self) -> pl.Series:
+        mmsi = self._mmsi.gather(self.trips.track)
+        return stable_ids(mmsi, self.trips.tracks.start).alias("trip")
+
+    @cached_property
+    def voyages(self) -> Journeys:
+        return find_voyages(self.tracks, self._states, self.trips, self._settings)
 
 
 @dataclass(frozen=True)
@@ -22,11 +55,61 @@ class Fleet:
     declarations: pl.DataFrame  # of draught and destination, by vessel and time
     cleaning: Step  # what cleaning kept and dropped
     steps: dict[str, Step] = field(default_factory=dict)  # and what each later step did
+    # Copies made by `replace` share this, so a part is segmented once however many passes read it.
+    _segments: dict[Segmentation, Segments] = field(default_factory=dict, repr=False, compare=False)
+
+    def segments(self, settings: Segmentation = SEGMENTATION) -> Segments:
+        known = self._segments.get(settings)
+        if known is None or known.tracks is not self.tracks:
+            known = Segments(self.tracks, self.ids(self.tracks), settings)
+            self._segments[settings] = known
+        return known
+
+    @property
+    def stops(self) -> pl.DataFrame:
+        """`track`, `start`, `end` (epoch seconds), `lon`, `lat`, `complete` and `id`.
+
+        A stop is complete if the ship was seen both to arrive and to leave.
+        """
+        return self.segments().stops
+
+    @property
+    def trips(self) -> Tracks:
+        """Whole trips, by track and time, with a fix a minute at most between their ends."""
+        trips = self.segments().trips
+        self.steps["trips"] = trips.step
+        return trips.tracks
+
+    @property
+    def trip_ids(self) -> pl.Series:
+        return self.segments().trip_ids
+
+    @property
+    def trip_track(self) -> Ints:
+        """Each trip's row in `tracks`."""
+        return self.segments().trips.track
+
+    @property
+    def voyages(self) -> Tracks:
+        """Runs of trips between long stays or silences."""
+        return self.segments().voyages.tracks
+
+    @property
+    def voyage_track(self) -> Ints:
+        """Each voyage's row in `tracks`."""
+        return self.segments().voyages.track
+
+    def trips_in(self, area: Area | None) -> tuple[Tracks, Ints]:
+        """What lies in the area of each trip that enters it, and those trips' rows in `trips`."""
+        trips = self.trips
+        if area is None or (inside := area.contains(trips.lon, trips.lat)).all():
+            return trips, np.arange(len(trips))
+        return trips.keep(inside), np.flatnonzero(np.logical_or.reduceat(inside, trips.offsets[:-1]))
 
     def cut(self, cutting: Cutting) -> Tracks:
-        pieces, dropped = cut(self.tracks, cutting)
-        self.steps[cutting.name] = Step(len(pieces.time), dropped)
-        return pieces
+        segments, dropped = cut(self.tracks, cutting)
+        self.steps[cutting.name] = Step(len(segments.time), dropped)
+        return segments
 
     def clip(self, area: Area | None) -> Self:
         """Only the positions in the area. Jumps stay, as they often lead out of it."""
@@ -35,7 +118,7 @@ class Fleet:
         tracks = self.tracks.keep(area.contains(self.tracks.lon, self.tracks.lat))
         outside = {REASONS[DropReason.OUTSIDE_AREA]: len(self.tracks.time) - len(tracks.time)}
         self.steps["in the map's area"] = Step(len(tracks.time), +Counter(outside))
-        return replace(self, tracks=tracks)
+        return replace(self, tracks=tracks, _segments={})
 
     def ids(self, tracks: Tracks) -> pl.Series:
         """The `mmsi` of each track."""

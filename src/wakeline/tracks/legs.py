@@ -10,12 +10,12 @@ import numpy as np
 from wakeline.compiled import Floats, Ints, Mask, kernel
 from wakeline.geo.sphere import KNOT, METRES_PER_DEGREE, wrap
 from wakeline.tracks.arrays import Tracks
+from wakeline.tracks.segmentation import SHORTEST_LEG
+from wakeline.tracks.segmentation import STILL as STILL
+from wakeline.tracks.segmentation import UNDER_WAY as UNDER_WAY
+from wakeline.tracks.turns import turning_points
 
-STILL = 0.7  # knots
-UNDER_WAY = 2.0
-_SHORTEST = 110.0  # seconds; over less, rounded time stamps swamp the speed
 _LONGEST = 3600.0  # a longer leg says nothing about the way between its ends
-_TURNED_BACK = 400.0  # metres
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,12 @@ class Legs:
         _thin(tracks.time, tracks.offsets, points, offsets)
         fixes = tracks.gather(points[: offsets[-1]], offsets, tracks.vessel)
         seconds, east, north = np.zeros((3, len(fixes.time)))
-        turns = np.zeros(len(fixes.time), np.bool_)
-        _measure(fixes.time, fixes.lon, fixes.lat, offsets, seconds, east, north, turns)
+        _measure(fixes.time, fixes.lon, fixes.lat, offsets, seconds, east, north)
         metres = np.sqrt(east**2 + north**2)
         knots = metres / KNOT / np.where((seconds > 0) & (seconds <= _LONGEST), seconds, np.nan)
         course = 180 + np.degrees(np.arctan2(-east, -north))
-        turning_points = np.flatnonzero(turns)
-        return cls(fixes, fixes.track_of_point, seconds, metres, knots, course, turning_points)
+        turns = turning_points(fixes.time, fixes.lon, fixes.lat, offsets)
+        return cls(fixes, fixes.track_of_point, seconds, metres, knots, course, turns)
 
     @cached_property
     def log(self) -> Floats:
@@ -132,7 +131,7 @@ def _thin(time: Floats, offsets: Ints, points: Ints, kept_offsets: Ints) -> None
         due = -math.inf
         for i in range(offsets[track], offsets[track + 1]):
             if time[i] >= due:
-                points[kept], due = i, time[i] + _SHORTEST
+                points[kept], due = i, time[i] + SHORTEST_LEG
                 kept += 1
         # The track keeps its end, in place of the fix before so that the last leg is not short.
         if points[kept - 1] == offsets[track] and offsets[track + 1] - offsets[track] > 1:
@@ -149,23 +148,11 @@ def _measure(
     offsets: Ints,
     seconds: Floats,
     east: Floats,
-    north: Floats,
-    turns: Mask,
+    north: Floats
 ) -> None:
     for track in range(len(offsets) - 1):
-        # x and y are metres from the last turning point; `apex` is the farthest fix from it yet.
-        apex = offsets[track]
-        x = y = apex_x = apex_y = farthest = 0.0
         for i in range(offsets[track], offsets[track + 1] - 1):
             seconds[i] = time[i + 1] - time[i]
             narrowing = math.cos(math.radians(lat[i] + lat[i + 1]) / 2)
             east[i] = wrap(lon[i + 1] - lon[i]) * METRES_PER_DEGREE * narrowing
             north[i] = (lat[i + 1] - lat[i]) * METRES_PER_DEGREE
-            x, y = x + east[i], y + north[i]
-            reach = math.sqrt(x * x + y * y)
-            if reach < farthest - _TURNED_BACK:
-                turns[apex] = True
-                x, y = x - apex_x, y - apex_y
-                reach, farthest = math.sqrt(x * x + y * y), 0.0
-            if reach > farthest:
-                apex, apex_x, apex_y, farthest = i + 1, x, y, reach

@@ -1,69 +1,127 @@
-"""The trips that routes are learned from and assigned to."""
+"""Trips, which run from one stop or edge of coverage to the next, and voyages made of them."""
 
 import math
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import polars as pl
 
 from wakeline.ais.tally import Step
 from wakeline.compiled import Floats, Ints, Mask, kernel
-from wakeline.tracks.arrays import Tracks, offsets_of
-from wakeline.tracks.cut import TRIPS
-from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.paths import Paths
-
-# The paper's twenty points would lose every ferry that crosses in under twenty minutes.
-CROSSINGS = replace(TRIPS, min_points=4)
-SHORTEST_TRIP = 500.0  # metres across; less is shifting berth or swinging at anchor
-_RETRACED = 1000.0  # metres sailed back over the same water that end even a long crossing
+from wakeline.tracks.arrays import Tracks, as_datetimes, offsets_of
+from wakeline.tracks.segmentation import Segmentation
+from wakeline.tracks.stops import MOVING, STOPPED, States, runs_of
+from wakeline.tracks.turns import reversals
 
 
-def cut_trips(fleet: Fleet) -> Tracks:
-    """Cut at stops and gaps, and again wherever a ship turns back."""
-    trips = split_at_turnarounds(fleet.cut(CROSSINGS))
-    kept = trips.take(2 * Paths.of(trips).radius >= SHORTEST_TRIP)
-    lost = len(trips.time) - len(kept.time)
-    fleet.steps[CROSSINGS.name] += Step(-lost, +Counter({"in too short a piece": lost}))
-    return kept
+@dataclass(frozen=True)
+class Journeys:
+    """Trips or voyages, in the order of track and time."""
+
+    tracks: Tracks
+    track: Ints  # the row of each among the tracks that it was cut from
+    first: Ints  # and its first and last fix there
+    last: Ints
+    step: Step  # a fix that ends one trip and starts the next counts once
+
+    @classmethod
+    def between(
+        cls, tracks: Tracks, states: States, first: Ints, last: Ints, settings: Segmentation
+    ) -> Self:
+        points, offsets = _thinned(tracks, first, last, settings)
+        sizes = np.diff(offsets)
+        if not (enough := sizes >= settings.min_points).all():
+            points, offsets = points[np.repeat(enough, sizes)], offsets_of(sizes[enough])
+            first, last = first[enough], last[enough]
+        track = np.searchsorted(tracks.offsets, first, "right") - 1
+        shared = int((first[1:] == last[:-1]).sum())
+        kept, spanned = len(points) - shared, int((last - first + 1).sum()) - shared
+
+        outside = np.ones(len(states), np.bool_)
+        _clear(outside, first, last)
+        stopped = states == STOPPED
+        stopped[1:] |= states[:-1] == STOPPED
+        at_rest = int(np.count_nonzero(np.logical_and(stopped, outside, out=stopped)))
+        dropped = {
+            "thinned": spanned - kept,
+            "stopped": at_rest,
+            "in too short a segment": len(states) - spanned - at_rest,
+        }
+        journeys = tracks.gather(points, offsets, tracks.vessel[track])
+        return cls(journeys, track, first, last, Step(kept, +Counter(dropped)))
 
 
-def split_at_turnarounds(trips: Tracks) -> Tracks:
-    """Cut a shuttle into crossings, even if no fix caught it stopped.
+def find_trips(tracks: Tracks, states: States, settings: Segmentation) -> Journeys:
+    """Each run of moving steps, divided where the ship turned back."""
+    first, last = runs_of(states, MOVING)
+    points, offsets = _thinned(tracks, first, last, settings)
+    time, lon, lat = (column.take(points) for column in (tracks.time, tracks.lon, tracks.lat))
+    turns = points[reversals(time, lon, lat, offsets, settings.min_distance)]
+    first, last = np.sort(np.append(first, turns)), np.sort(np.append(last, turns))
+    return Journeys.between(tracks, states, first, last, settings)
 
-    A crossing ends at its farthest point from its start, once the ship has come halfway back or
-    has retraced a kilometre. That point starts the next crossing.
-    """
-    starts = np.zeros(len(trips.time), np.bool_)
-    _mark_starts(Paths.of(trips).points, trips.offsets, starts)
-    first = np.flatnonzero(starts)
-    offsets = offsets_of(np.diff(first, append=len(starts)))
-    return replace(trips, offsets=offsets, vessel=trips.vessel[trips.track_of_point[first]])
+
+def find_voyages(
+    tracks: Tracks, states: States, trips: Journeys, settings: Segmentation
+) -> Journeys:
+    """Runs of trips, with the stops between them, that no long stay or silence interrupts."""
+    starts = np.ones(len(trips.track), np.bool_)
+    pause = tracks.time[trips.first[1:]] - tracks.time[trips.last[:-1]]
+    starts[1:] = (pause >= settings.long_stay) | (trips.track[1:] != trips.track[:-1])
+    if settings.voyage_gap < settings.long_stay:
+        silences = np.flatnonzero(np.diff(tracks.time) > settings.voyage_gap)
+        before = np.searchsorted(silences, [trips.last[:-1], trips.first[1:]])
+        starts[1:] |= before[0] < before[1]
+    first, last = trips.first[starts], trips.last[np.roll(starts, -1)]
+    return Journeys.between(tracks, states, first, last, settings)
+
+
+def stable_ids(mmsi: pl.Series, start: Floats) -> pl.Series:
+    """Such as `219000001-20240517T100000`. A second hull that starts in that second gets `-2`."""
+    stamp = as_datetimes(start).dt.replace_time_zone(None).dt.strftime("%Y%m%dT%H%M%S")
+    ids = (mmsi.cast(pl.String) + "-" + stamp).alias("id")
+    if ids.n_unique() == len(ids):
+        return ids
+    name, repeat = pl.col("id"), pl.int_range(1, pl.len() + 1).over("id")
+    numbered = pl.when(repeat > 1).then(name + "-" + repeat.cast(pl.String)).otherwise(name)
+    return ids.to_frame().select(numbered).to_series()
+
+
+def _thinned(tracks: Tracks, first: Ints, last: Ints, settings: Segmentation) -> tuple[Ints, Ints]:
+    points = np.empty((last - first + 1).sum(), np.int64)
+    offsets = np.zeros(len(first) + 1, np.int64)
+    limits = float(settings.thin), float(settings.max_speed)
+    _thin(tracks.time, tracks.sog, first, last, *limits, points, offsets)
+    return points[: offsets[-1]], offsets
 
 
 @kernel
-def _apart(points: Floats, i: int, j: int) -> float:
-    x, y, z = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
-    return math.sqrt(x * x + y * y + z * z)
+def _clear(outside: Mask, first: Ints, last: Ints) -> None:
+    for span in range(len(first)):
+        for i in range(first[span], last[span] + 1):
+            outside[i] = False
 
 
 @kernel
-def _mark_starts(points: Floats, offsets: Ints, starts: Mask) -> None:
-    for trip in range(len(offsets) - 1):
-        start = apex = earlier = i = offsets[trip]
-        starts[start] = True
-        farthest = 0.0
-        while i + 1 < offsets[trip + 1]:
-            i += 1
-            out = _apart(points, start, i)
-            if out >= farthest:
-                farthest, apex, earlier = out, i, i
-                continue
-            back = _apart(points, apex, i)
-            while earlier > start and _apart(points, earlier, apex) < back:
-                earlier -= 1
-            retraced = back > _RETRACED and _apart(points, earlier, i) < back / 3
-            if farthest >= SHORTEST_TRIP and (out < farthest / 2 or retraced):
-                start = earlier = i = apex
-                starts[start] = True
-                farthest = 0.0
+def _thin(
+    time: Floats,
+    sog: Floats,
+    first: Ints,
+    last: Ints,
+    thin: float,
+    max_speed: float,
+    points: Ints,
+    offsets: Ints,
+) -> None:
+    kept = 0
+    for span in range(len(first)):
+        due = -math.inf
+        for i in range(first[span], last[span] + 1):
+            if (time[i] >= due or i == last[span]) and not sog[i] > max_speed:
+                points[kept] = i
+                kept += 1
+                if thin > 0:
+                    due = (math.floor(time[i] / thin) + 1) * thin
+        offsets[span + 1] = kept

@@ -8,7 +8,7 @@ from wakeline.anomalies.scores import FAINTEST, tapered
 from wakeline.anomalies.words import length
 from wakeline.geo.projection import distance_to_path
 from wakeline.geo.sphere import KNOT, distances
-from wakeline.tracks.echoes import ON_PATH
+from wakeline.tracks.delayed_duplicates import ON_PATH
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import Spells
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wakeline.compiled import Floats, Ints, Mask
 from wakeline.geo.projection import distance_to_path
-from wakeline.tracks.strands import JUMP, reaches
+from wakeline.tracks.tracklets import JUMP, reaches
 
 ON_PATH = 1000.0  # metres
 _LATEST = 3600.0  # seconds that an echo may lag
