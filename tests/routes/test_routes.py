@@ -14,7 +14,6 @@ from builders import NOON, fleet_of, sail
 from wakeline import RouteMap, WakelineError, assign_routes, find_anomalies, learn_routes
 from wakeline.geo.projection import LocalProjection
 from wakeline.pipeline import routes as api
-from wakeline.tracks.trips import cut_trips
 
 TRUNK = [(0, 0), (20, 0)]
 NORTH_BRANCH, SOUTH_BRANCH = [*TRUNK, (36, 10)], [*TRUNK, (36, -10)]
@@ -155,7 +154,7 @@ def test_no_centre_line_crosses_an_island_that_ships_pass_on_both_sides():
 
 def test_a_shuttle_that_is_never_seen_stopped_is_cut_into_crossings():
     ferry = sail(legs=[(90, 10, 12), (270, 10, 12)] * 6)
-    assert len(cut_trips(fleet_of(ferry))) == 12
+    assert len(fleet_of(ferry).trips) == 12
     learned = learn_routes(ferry)
     assert sorted((route.id[0], route.trips, route.vessels) for route in learned.routes) == [
         ("E", 6, 1),
@@ -164,7 +163,7 @@ def test_a_shuttle_that_is_never_seen_stopped_is_cut_into_crossings():
 
 
 def test_rounding_a_headland_is_not_turning_back():
-    assert len(cut_trips(fleet_of(sail(legs=[(0, 10, 20), (90, 10, 15), (180, 10, 15)])))) == 1
+    assert len(fleet_of(sail(legs=[(0, 10, 20), (90, 10, 15), (180, 10, 15)])).trips) == 1
 
 
 def test_a_sparse_feed_has_the_same_routes():

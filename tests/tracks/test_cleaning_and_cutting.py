@@ -38,7 +38,8 @@ def test_a_box_across_the_antimeridian():
 
 
 @pytest.mark.parametrize(
-    ("legs", "dropped"), [([(0, 9, 1)], {"in too short a piece": 1}), ([(0, 0, 5)], {"stopped": 5})]
+    ("legs", "dropped"),
+    [([(0, 9, 1)], {"in too short a segment": 1}), ([(0, 0, 5)], {"stopped": 5})],
 )
 def test_too_little_is_counted_and_crashes_nothing(legs, dropped):
     traffic = read(sail(legs=legs))

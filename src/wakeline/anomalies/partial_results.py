@@ -27,9 +27,7 @@ from wakeline.anomalies.lanes import Lanes
 from wakeline.geo.area import Area
 from wakeline.routes.network import RouteNetwork
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.cut import VOYAGES, cut
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.trips import CROSSINGS, split_at_turnarounds
 
 _LANE_CHECKS = (
     *(wrong_way.wrong_way, off_route.off_route, u_turn.u_turns),
@@ -65,12 +63,12 @@ class PartialResults:
             lanes = Lanes.of(context, network, baseline)
             findings += [check(lanes) for check in _LANE_CHECKS]
         reception, gaps = reception_and_gaps(context)
-        # Numbered by track instead of vessel, so that the pieces name their hull.
-        hulls = replace(context.legs.fixes, vessel=np.arange(len(fleet.tracks)))
         return cls(
             fleet.ids(fleet.tracks),
-            _spans(cut(hulls, VOYAGES)[0]),
-            _trips_on_routes(hulls, [network for network, _ in maps]),
+            _spans(replace(fleet.voyages, vessel=fleet.voyage_track)),
+            _trips_on_routes(
+                replace(fleet.trips, vessel=fleet.trip_track), [network for network, _ in maps]
+            ),
             pl.concat(findings),
             gaps,
             meeting.stop_counts(context),
@@ -98,8 +96,7 @@ def _spans(pieces: Tracks) -> pl.DataFrame:
     return pl.DataFrame({"track": pieces.vessel, "start": pieces.start, "end": pieces.end})
 
 
-def _trips_on_routes(hulls: Tracks, maps: Sequence[RouteNetwork]) -> pl.DataFrame:
-    trips = split_at_turnarounds(cut(hulls, CROSSINGS)[0]) if maps else hulls.take([])
+def _trips_on_routes(trips: Tracks, maps: Sequence[RouteNetwork]) -> pl.DataFrame:
     ids = pl.repeat(None, len(trips), dtype=pl.String, eager=True)
     for route_map in maps:
         names = pl.Series([*route_map.ids, None], dtype=pl.String)

@@ -9,7 +9,7 @@ from wakeline.anomalies.partial_results import PartialResults
 from wakeline.anomalies.scores import FAINTEST, score
 from wakeline.anomalies.words import with_circumstances
 from wakeline.tracks.arrays import as_datetimes
-from wakeline.tracks.cut import VOYAGES
+from wakeline.tracks.segmentation import SEGMENTATION
 
 _VERDICT = ("route", "score", "flagged", "reason", "explanation", "time", "lon", "lat")
 
@@ -45,7 +45,7 @@ def _events(results: PartialResults) -> pl.DataFrame:
     findings = credit_causes(pl.concat(each[own.columns] for each in (own, together, silent)))
     # A long stop or silence belongs to the voyage that it ended. A ship that was on no voyage,
     # such as a moored one whose position jumps, gets a row for the finding alone.
-    on_voyage = pl.min_horizontal("start", "time") <= pl.col("voyage_end") + VOYAGES.max_gap
+    on_voyage = pl.min_horizontal("start", "time") <= pl.col("voyage_end") + SEGMENTATION.long_stay
     return (
         _on_voyages(findings, results, "time")
         .with_columns(voyage_start=pl.when(on_voyage).then("voyage_start").otherwise("start"))

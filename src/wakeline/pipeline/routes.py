@@ -29,7 +29,6 @@ from wakeline.tracks.arrays import Tracks, as_datetimes
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.paths import Paths
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
-from wakeline.tracks.trips import cut_trips
 
 if TYPE_CHECKING:
     from wakeline.pipeline.waterway_classifier import WaterwayClassifier
@@ -136,7 +135,7 @@ def _sample_trips(traffic: Traffic) -> tuple[Tracks, int, set[int]]:
 
 
 def _trips_and_cells(fleet: Fleet) -> tuple[Labelled, set[int]]:
-    trips = cut_trips(fleet)
+    trips = fleet.trips
     labelled = Labelled.of(trips, fleet.ids(trips), np.zeros(len(trips), np.int64))
     return labelled, covered_cells(fleet.tracks.lon, fleet.tracks.lat)
 
@@ -150,7 +149,7 @@ def _by_area(trips: Tracks, areas: Sequence[Area]) -> Iterator[Tracks]:
 
 
 def _count_fleet(route_map: RouteMap, fleet: Fleet) -> Ints:
-    trips = cut_trips(fleet)
+    trips = fleet.trips
     return count_traffic(route_map.match(trips).route, trips.vessel, len(route_map.routes))
 
 
@@ -173,8 +172,8 @@ def _assign_fleet(
     route_map: RouteMap, classifier: "WaterwayClassifier | None", fleet: Fleet
 ) -> tuple[pl.DataFrame, bool]:
     """The fleet's rows, and whether it has any position in the area."""
+    trips = route_map.trips(fleet)
     fleet = fleet.clip(route_map.area)
-    trips = cut_trips(fleet)
     route, offset = route_map.match(trips)
     fits = route != NO_ROUTE
     if classifier is not None and fits.any():

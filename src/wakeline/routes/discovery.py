@@ -16,7 +16,7 @@ from wakeline.routes.statistics import measure_routes
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.paths import Paths, norm
 from wakeline.tracks.resample import space_evenly
-from wakeline.tracks.trips import SHORTEST_TRIP
+from wakeline.tracks.segmentation import SHORTEST_TRIP
 
 _POINTS = 12
 _BUNDLE_SHARE = 1 / 8  # the QuickBundles threshold, as a share of trip length

@@ -18,7 +18,6 @@ from wakeline.routes.route import Route
 from wakeline.tracks.arrays import Tracks, offsets_of
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.paths import Paths
-from wakeline.tracks.trips import cut_trips
 
 _KIND = "route map"
 _STATION_COLUMNS = ("lon", "lat", "left", "right", "speeds", "flow")
@@ -64,7 +63,7 @@ class RouteNetwork:
 
     def trips(self, fleet: Fleet) -> Tracks:
         """The fleet's trips in the area."""
-        return cut_trips(fleet.clip(self.area))
+        return fleet.trips_in(self.area)[0]
 
     def match(self, tracks: Tracks) -> Match:
         """The route, if any, that holds at least half of each track."""

@@ -73,7 +73,9 @@ def cut(tracks: Tracks, cutting: Cutting) -> tuple[Tracks, Counter[str]]:
         *(points, offsets, parents, reasons),
     )
     kept = tracks.gather(
-        points[: offsets[segments]], offsets[: segments + 1].copy(), tracks.vessel[parents[:segments]]
+        points[: offsets[segments]],
+        offsets[: segments + 1].copy(),
+        tracks.vessel[parents[:segments]],
     )
     return kept, +Counter(dict(zip(_DROP_REASONS, reasons.tolist(), strict=True)))
 

@@ -104,7 +104,9 @@ class Fleet:
         trips = self.trips
         if area is None or (inside := area.contains(trips.lon, trips.lat)).all():
             return trips, np.arange(len(trips))
-        return trips.keep(inside), np.flatnonzero(np.logical_or.reduceat(inside, trips.offsets[:-1]))
+        return trips.keep(inside), np.flatnonzero(
+            np.logical_or.reduceat(inside, trips.offsets[:-1])
+        )
 
     def cut(self, cutting: Cutting) -> Tracks:
         segments, dropped = cut(self.tracks, cutting)

@@ -148,7 +148,7 @@ def _measure(
     offsets: Ints,
     seconds: Floats,
     east: Floats,
-    north: Floats
+    north: Floats,
 ) -> None:
     for track in range(len(offsets) - 1):
         for i in range(offsets[track], offsets[track + 1] - 1):

@@ -102,7 +102,9 @@ def _mark_reversals(
                 together = max(together, min(run_in, out))
             if together >= _RETRACED:
                 break
-        while earlier > start and run_in < 2 * _RETRACED and time[apex] - time[earlier] < TURN_WINDOW:
+        while (
+            earlier > start and run_in < 2 * _RETRACED and time[apex] - time[earlier] < TURN_WINDOW
+        ):
             earlier -= 1
             run_in = max(run_in, _metres(_offset(lon, lat, apex, earlier, narrowing)))
         if together >= min(_RETRACED, max(shortest, run_in / 1.5, run_out / 1.5)):
