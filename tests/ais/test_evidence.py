@@ -226,3 +226,29 @@ def test_a_time_in_six_columns():
     parts = "year", "month", "day", "hour", "minute", "second"
     rows = ROWS.with_columns(getattr(pl.col("time").dt, part)().alias(part) for part in parts)
     assert_frame_equal(clean(rows.drop("time")), EXPECTED)
+
+
+@pytest.mark.parametrize("every", [10, 60])
+def test_a_swap_is_not_explained_away_by_odd_units(every):
+    """Swapped, this ship would make sense in metres a second and tenths of a degree."""
+    rows = sail(start=(5, 56), legs=[(90, 12, 8)], every=every)
+    with pytest.raises(WakelineError, match="swapped"):
+        read(rows.rename({"lon": "lat", "lat": "lon"}))
+
+
+def test_an_aircraft_says_nothing_about_the_unit_of_speed():
+    aircraft = sail(111219501, legs=[(90, 120, 30)]).rename({"sog": "speed"})
+    assert_frame_equal(clean([ROWS, aircraft]), EXPECTED)
+
+
+@pytest.mark.parametrize("written_as", ["%F %T CEST", "%a %b %e %T CEST %Y"])
+def test_zones_by_their_letters(written_as):
+    local = pl.col("time").dt.convert_time_zone("Europe/Oslo").dt.strftime(written_as)
+    assert_frame_equal(clean(ROWS.with_columns(local)), EXPECTED)
+
+
+def test_a_column_of_zones_makes_the_time_local():
+    rows = ROWS.with_columns(pl.col("time").dt.strftime("%F %T"))
+    assert_frame_equal(clean(rows.with_columns(timezone=pl.lit("UTC"))), EXPECTED)
+    with pytest.raises(WakelineError, match="--time-zone"):
+        read(rows.with_columns(timezone=pl.lit("UTC+8")))

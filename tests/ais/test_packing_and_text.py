@@ -156,7 +156,7 @@ def test_nested_parquet():
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("b.txt", TEXT.replace(",", " ").encode()),
+        ("b.txt", TEXT.replace(",", "~").encode()),
         ("b.dat", b"a;b;c;d\n" + b"x;17 May, 10:00;10.12345;55.12345\n" * 9),
         ("b", b"7z\xbc\xaf\x27\x1c" + bytes(40)),
         ("b.bin", bytes(range(256)) * 4),

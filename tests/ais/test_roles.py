@@ -76,6 +76,8 @@ def test_particulars_in_the_path(tmp_path):
     [
         {"lat": 43.079167, "ns": "S", "lon": 75.5, "ew": "W"},
         {"lat": 4304.75, "a1": "S", "lon": 7530.0, "a2": "W"},
+        {"lat_deg": 43, "lat_min": 4.75, "lon_deg": 75, "lon_min": 30, "hemisphere": "SW"},
+        {"Latitude (S)": 43.079167, "Longitude (W)": 75.5},
         {"lat": "4304.75S", "lon": "07530.00W"},
         {"lat": "430445S", "lon": "0753000W"},
         {"lat": -43.079167, "lon": 75.5, "Longitude hemisphere": "West", "source": "N"},
@@ -128,7 +130,7 @@ def test_aircraft_aids_and_beacons_are_not_ships_but_other_odd_numbers_stay():
 @pytest.mark.parametrize(
     ("declared", "kind"),
     [
-        *[("non_fishing", None), ("Not fishing", None), ("drifting_longlines", "fishing")],
+        *[("non_fishing", None), ("NonFishing", None), ("drifting_longlines", "fishing")],
         *[("38", "fishing"), ("39", "other"), ("4", "other"), ("15", None), ("拖网", "fishing")],
         *[("Wood Chips Carrier", "cargo"), ("LNG Carrier", "tanker"), ("Yacht", "pleasure")],
         *[("Fishery Patrol Vessel", "other"), ("Sailing yacht", "sailing")],
@@ -201,3 +203,53 @@ def test_long_range_reports_have_their_own_unknown_speed_and_give_way_to_precise
     traffic = read(rows)
     assert clean(traffic)["sog"].to_list() == [12, None, 12]
     assert traffic.tally.dropped == {"coarse position": 1}
+
+
+def test_a_folder_never_replaces_the_id_of_its_files(tmp_path):
+    rows = pl.concat([ROWS, sail(219000002)])
+    rows.rename({"mmsi": "vessel"}).write_parquet(tmp_path / "id=7/a.parquet", mkdir=True)
+    assert_frame_equal(clean(tmp_path), clean(rows))
+
+
+@pytest.mark.parametrize("place", [{"position": "55N 10E"}, {"easting": 1, "northing": 2}])
+def test_positions_that_are_not_understood_are_no_table_of_particulars(place):
+    with pytest.raises(WakelineError, match="no longitude or latitude"):
+        read([ROWS, sail(name="ONE", **place).drop("lon", "lat", "sog", "cog")])
+
+
+def test_an_id_that_never_repeats_loses_to_one_that_does():
+    rows = ROWS.with_columns(OBJECTID=pl.int_range(8) ** 2, mmsi=-7).rename({"mmsi": "CRAFT_ID"})
+    assert clean(rows)["mmsi"].to_list() == [-7] * 8
+
+
+def test_an_empty_column_gives_way_to_its_synonym():
+    early = pl.int_range(8) < 3
+    rows = ROWS.with_columns(longitude=pl.when(early).then("lon"), lon=pl.when(~early).then("lon"))
+    rows = rows.with_columns(vessel_type=None, ship_type=70)
+    assert_frame_equal(clean(rows), clean(ROWS.with_columns(ship_type=70)))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"AIS.TYPE": 70}, {"AISTYPE": 70}, {"SHIPTYPE": 7, "TYPE_NAME": "Bulk Carrier"}],
+)
+def test_types_under_confusing_names(columns):
+    assert clean(sail(**columns))["declared_type"][0] == "cargo"
+
+
+def test_a_count_of_messages_is_not_their_type():
+    assert len(clean(sail().with_row_index("message_id", 1))) == 30
+
+
+@pytest.mark.parametrize("geometry", ["SRID=4326;POINT({} {})", "c({}, {})"], ids=["PostGIS", "R"])
+def test_points_as_other_programs_write_them(geometry):
+    rows = ROWS.with_columns(geometry=pl.format(geometry, "lon", "lat"), lon=None, lat=None)
+    assert_frame_equal(clean(rows), EXPECTED)
+
+
+def test_a_table_as_r_writes_it(tmp_path):
+    rows = ROWS.with_columns(pl.col("time").dt.strftime("%F %T"), row=pl.int_range(8).cast(str))
+    header = " ".join(f'"{name}"' for name in ROWS.columns)
+    body = rows["row", *ROWS.columns].write_csv(separator=" ", include_header=False)
+    (tmp_path / "ais.txt").write_text(f"{header}\n{body}")
+    assert_frame_equal(clean(tmp_path), EXPECTED)

@@ -9,10 +9,11 @@ import numpy as np
 from wakeline.ais.tally import DropReason
 
 _STATIONS = (
-    (DropReason.STATIC_REPORT, r"^(5|24)(\.0)?$|static"),
+    (DropReason.STATIC_REPORT, r"^(ais\.)?(5|24)(\.0)?$|static"),
     (
         DropReason.NOT_A_SHIP,
-        r"^(4|9|11|21)(\.0)?$|base|aton|aids? ?to|airborne|aircraft|transponder|pirb|overboard",
+        r"^(ais\.)?(4|9|11|21)(\.0)?$|"
+        r"base|aton|aids? ?to|airborne|aircraft|transponder|pirb|overboard",
     ),
 )
 # The first match wins.
@@ -61,16 +62,20 @@ def canonical_id(text: str | None, *, any_text: bool) -> str | None:
     return among[0] if len(among) == 1 else None
 
 
-def rounded_id(texts: Collection[str]) -> str | None:
+def rounded_id(texts: Collection[str], *, are_mmsis: bool) -> str | None:
     """An example, if a spreadsheet or a 32-bit float has cost these distinct ids their digits."""
-    scientific = [found for text in texts if (found := _SCIENTIFIC.fullmatch(text.strip()))]
+    scientific = [
+        found
+        for text in texts
+        if "e" in text.lower() and (found := _SCIENTIFIC.fullmatch(text.strip()))
+    ]
     # Some programs write every digit that is not a trailing zero; one id then shows them all.
     short = [found[0] for found in scientific if 3 <= len(found[1]) < int(found[2])]
     if short and all(len(found[1]) < int(found[2]) for found in scientific):
         return min(short)
     ids = (canonical_id(text, any_text=False) for text in texts)
     numbers = np.array([int(each) for each in set(ids) if each and len(each) == 9])
-    if np.count_nonzero(numbers % 100) < _FEWEST_ROUNDED:
+    if not are_mmsis or np.count_nonzero(numbers % 100) < _FEWEST_ROUNDED:
         return None
     singles = numbers.astype(np.float32)
     as_printed = singles.astype(str).astype(np.float64)
@@ -93,7 +98,9 @@ def is_other_station(mmsi: str, station: str | None) -> bool:
 
 def is_long_range(station: str | None) -> bool:
     """Message 27 gives its position to a tenth of a minute only."""
-    return station in ("27", "27.0") or "longrange" in (station or "").lower().replace(" ", "")
+    return station in ("27", "27.0", "AIS.27") or "longrange" in (station or "").lower().replace(
+        " ", ""
+    )
 
 
 @lru_cache(maxsize=1024)

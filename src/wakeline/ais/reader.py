@@ -77,11 +77,13 @@ class Reader:
         for step in sorted(set(steps.values())):
             entries = []
             for entry in (each for each in self._inputs.entries if steps[id(each)] == step):
-                if (copy := copies.pop(id(entry), None)) and not len(copy.unmet):
-                    name = entry.member.table.name
+                copy, name = copies.pop(id(entry), None), entry.member.table.name
+                if copy and not len(copy.unmet):
                     self._notes[f"Skipped: {name} was made by Wakeline from this input."] = None
-                else:
-                    entries.append(entry)
+                    continue
+                if copy:
+                    self._notes[f"Read Wakeline's own {name} too: it has other positions."] = None
+                entries.append(entry)
             yield from self._positions(entries, copies.values())
 
     def finish(self, tally: Tally) -> bool:

@@ -86,11 +86,17 @@ class Register:
         """Notes on what was not understood. Rounded ids are an error."""
         for (source,), claims in self._all_claims.group_by("source", maintain_order=True):
             columns = self._sources[source].columns
-            if example := rounded_id(claims["id"].unique().drop_nulls().to_list()):
+            ids = claims["id"].unique().drop_nulls().to_list()
+            if example := rounded_id(ids, are_mmsis=not self._sources[source].any_id):
                 raise WakelineError(
                     f"the ids in '{columns['id']}', such as {example}, were rounded, which merges "
                     "ships; export them again as text or integers."
                 )
+            if (
+                self._heard.isdisjoint(claims["vessel"].filter(claims["vessel"] >= 0))
+                and not self._sources[source].has_positions
+            ):
+                yield f"No position has an id in '{columns['id']}', so that table is unused."
             yield from not_understood(claims.filter(pl.col("vessel") >= 0), columns)
         if self.odd_numbers:
             yield (

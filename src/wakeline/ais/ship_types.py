@@ -47,7 +47,7 @@ _WORDS = (
         r"fire fighting|salvage|hopper|training|construction|anchor handling|\bfpso\b",
     ),
 )
-_DENIAL = re.compile(r"\b(?:non|not|no)\b[ -]*(?!party|combatant)\w+")
+_DENIAL = re.compile(r"\b(?:non[ -]*|not? +)(?![ -]|party|combatant)\w+")
 _NO_TYPE = re.compile(
     r"^\W*(?:\d{1,4}\b|$|(?:na|n/a|nan|null|none)\W*$)|unknown|undefined|unspecified|available|"
     r"reserved|spare|local|default"
@@ -55,6 +55,7 @@ _NO_TYPE = re.compile(
 _MARKS = re.compile(
     r"^light\b(?! ?(?:weight|barge))|\b(?:cardinal|special|hand|danger|water) mark|^beacon|racon|"
     r"^aton\b|navigation aid|^aids? to nav|base station|aircraft|reference point|^buoy$|"
+    r"^(?:fishing |net )(?:buoy|marker)$|"
     r"^isolated danger|^safe water|^leading light|^fixed structure"
 )
 

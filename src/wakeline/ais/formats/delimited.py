@@ -1,4 +1,4 @@
-"""CSV, with commas, semicolons, tabs or bars."""
+"""CSV, with commas, semicolons, tabs, bars or spaces."""
 
 import re
 from collections import Counter
@@ -78,6 +78,9 @@ def delimited_table(file: File, head: bytes, chosen: Mapping[str, str], fewest_r
         for separator in _SEPARATORS
         if separator.encode() in head
     } or {",": (0, 0)}
+    if max(roles for _, roles in found.values()) < 3:
+        spaced = find_header((split_line(line, " ") for line in lines[:1]), chosen)
+        found |= {" ": spaced} if spaced[1] >= 4 else {}
     separator = max(found, key=lambda mark: (found[mark][1], lines[found[mark][0]].count(mark)))
     at, roles = found[separator]
     if roles < fewest_roles:
@@ -90,6 +93,12 @@ def delimited_table(file: File, head: bytes, chosen: Mapping[str, str], fewest_r
         names = split_line(lines[at].lstrip("# "), separator)
     limits.check_columns(file.name, len(names))
     body = [split_line(line, separator) for line in lines[at + 1 :] if line.strip()]
+    if (
+        lines[at].startswith('"')
+        and all(len(row) == len(names) + 1 and row[-1] for row in body[:9])
+        and body
+    ):
+        names.insert(0, "")  # R leaves the row names out of the header
     comma = separator != "," and any(re.fullmatch(r"-?\d+,\d+", f) for row in body[:9] for f in row)
     dialect = _Dialect(distinct_names(_fitted(names, body)), separator, comma)
     skip = sum(len(line) + 1 for line in raw[: at + 1])

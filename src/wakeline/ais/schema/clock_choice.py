@@ -24,14 +24,17 @@ from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
 
 _LOCAL = re.compile(
-    r"local|\b(?:[CEW]ES?T|[ECMP][SD]T|[BJKI]ST|AE[SD]T|SGT|HKT|LT)\b|(?:UTC|GMT) ?[+-]0?[1-9]",
+    r"local(?!i[stz])|beijing|北京|(?:UTC|GMT) ?[+-]0?[1-9]|"
+    r"\b(?:[CEW]ES?T|[ECMP][SD]T|[BJKI]ST|AE[SD]T|SGT|HKT|LT)\b",
     re.I,
 )
 _STORAGE = re.compile(
     r"creat|updat|insert|ingest|stor|load|import|export|process|modif|static|server|scrap|fetch"
 )
 _OF_THE_FIX = {"position", "pos", "fix", "gps"}
-_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_DATE_PARTS = ("year|yr", "month|mon", "day", "hours?|hr", "minutes?|min", "seconds?|sec")
+_ZONE_COLUMNS = ("timezone", "tz", "utcoffset")
+_NO_OFFSET = r"(?i)^(?:etc/)?(?:utc|gmt|z)?[+-]?[0:.]*$"
 _FIRST_EPOCH = 1e9  # 2001. An MMSI would be an earlier time
 _MIDNIGHTS_BY_CHANCE = 3
 _MOST_CLOCKS = 8
@@ -56,9 +59,13 @@ def candidate_clocks(
     pairs = [(date, time) for date in dates for time in named if date != time]
     ways = [*((name,) for name in named), *pairs, *((name,) for name in unnamed)]
     clocks = [c for way in ways if _is_readable(c := replace(given, columns=way), sample)]
-    parts = {plain(name): name for name in sample.columns}
-    if not clocks and all(part in parts for part in _DATE_PARTS[:5]):
-        return [replace(given, columns=tuple(parts[p] for p in _DATE_PARTS if p in parts))]
+    if not clocks:
+        parts = [
+            next((name for name in sample.columns if re.fullmatch(part, plain(name))), None)
+            for part in _DATE_PARTS
+        ]
+        if all(parts[:5]):
+            return [replace(given, columns=tuple(filter(None, parts)))]
     if not clocks and (written := [way for way in ways if sample[way[0]].count()]):
         raise WakelineError(_unreadable(replace(given, columns=written[0]), sample))
     # One that is empty so far may yet turn out the best.
@@ -110,8 +117,11 @@ def best_clock(clocks: Sequence[Clock], fixes: Fixes, say: Callable[[str], None]
 
 
 def is_local(clock: Clock, sample: pl.DataFrame) -> bool:
-    """Whether its name says that it is not UTC, and nothing says what it is."""
+    """Whether its name or a column of zones says that it is not UTC, and no zone is given."""
     named = _LOCAL.search(clock.columns[-1].replace("_", " "))
+    if not (named or _is_zoned(clock, sample)):
+        zones = (as_text(column) for column in sample if plain(column.name) in _ZONE_COLUMNS)
+        return clock.zone is None and any(not z.str.contains(_NO_OFFSET).all() for z in zones)
     return bool(named) and clock.zone is None and not _carries_zone(clock, sample)
 
 

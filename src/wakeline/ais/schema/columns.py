@@ -91,19 +91,22 @@ def chosen_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str
 
 def lists_particulars(found: Mapping[str, object]) -> bool:
     """Whether these are the roles of a table about ships, without their positions."""
-    moving = found.keys() & {"lon", "lat", "geometry", "sog", "cog"}
-    return (
-        "id" in found and bool(found.keys() & {"type", *PARTICULARS, *VOYAGE_DATA}) and not moving
+    roles = found.keys()
+    moving = roles & {"lon", "lat", "geometry"} or ("time" in roles and roles & {"sog", "cog"})
+    # A list of ports has an id and a name too.
+    of_ships = roles & {"type", *PARTICULARS[1:], *VOYAGE_DATA} or (
+        "name" in roles and is_mmsi(str(found.get("id")))
     )
+    return "id" in roles and bool(of_ships) and not moving
 
 
 def find_header(rows: Iterable[Sequence[str]], chosen: Mapping[str, str]) -> tuple[int, int]:
     """Which of the first rows names the most roles, and how many. Titles may stand above it."""
-    best = 0, 0
+    best = 0, 0  # one role alone may well be a cell of data
     for at, row in zip(range(_HEADER_WITHIN), rows, strict=False):
         found = find_columns(row, chosen)
         if (roles := len({columns[0] for columns in found.values()})) > best[1]:
-            best = at, roles
+            best = at * (roles > 1), roles
             if {"id", "time", "lon", "lat"} <= found.keys() and roles >= 4:
                 break
     return best
@@ -147,7 +150,11 @@ def _usual(spelling: str) -> dict[str, _Rank]:
     roles = {}
     for role, pattern in _PATTERNS.items():
         if found := pattern.fullmatch(spelling):
-            if found[1] in ("ais", "report", "position") and role == found[2] in _ABOUT_THE_SHIP:
+            if (
+                found[1] in ("ais", "report", "position")
+                and role == found[2] in _ABOUT_THE_SHIP
+                and spelling != "aistype"
+            ):
                 continue
             place = NAMES[role].split().index(found[2])
             roles[role] = _Rank(found[2] in _VAGUE, place, bool(found[1]), len(spelling))

@@ -35,6 +35,9 @@ _SUGGESTING = {
     "type": r"type|category|gear",
     "length": r"length|loa|size|dim|dimensions?",
 }
+_PLACE = re.compile(
+    r"(?:last|geo)?(?:pos|position|location|coord\w*|lat\w*lo?ng?\w*|lon\w*lat\w*)|.*(?:easting|northing).*|utm.*"
+)
 _NOT_THE_SHIP = {"message", "msg", "data", "source", "device", "position", "report", "ais", "file"}
 
 
@@ -51,27 +54,23 @@ class Draft:
 def draft_layout(table: Table, provider: Provider, hints: Hints) -> Draft:
     found = find_columns(table.header, hints.columns)
     chosen = chosen_columns(table.header, hints.columns)
-    named = "lon" in found and "lat" in found
-    by_geometry = "geometry" in found and (not named or plain(found["lon"][0]) == "x")
+    sample = _first_rows(table, found.get("time", ()))
+    named = "lon" in found and "lat" in found and plain(found["lon"][0]) != "x"
+    by_geometry = (
+        "geometry" in found
+        and "lon" not in chosen
+        and (
+            not named or sample[found["geometry"][0]].count() > 2 * sample[found["lon"][0]].count()
+        )
+    )
     for role in ("lon", "lat") if by_geometry else ("geometry",):
         found.pop(role, None)
-    sample = _first_rows(table, found.get("time", ()))
     taken = {name for names in found.values() for name in names}
     spare = [name for name in table.header if name not in taken]
 
-    columns = {role: names[0] for role, names in found.items() if role not in ("time", "date")}
-    if "id" not in chosen:
-        columns.pop("id", None)
-        columns |= by_values.id_column(sample, found.get("id", []), spare)
-    if not by_geometry:
-        columns |= by_values.coordinates(sample, spare) if not {"lon", "lat"} & found.keys() else {}
-        columns |= by_values.hemispheres(sample, columns)
-    if "type" not in chosen and by_values.holds_message_types(sample, columns.get("type")):
-        columns.setdefault("station", columns.pop("type"))
-        columns |= {"type": found["type"][1]} if found["type"][1:] else {}
+    columns = _columns(sample, found, chosen, spare)
     spare = [name for name in spare if name not in columns.values()]
-
-    static = lists_particulars(columns) and not by_values.may_hold_positions(sample)
+    static = lists_particulars(found | columns) and not _hides_positions(sample, spare)
     given = Clock((), hints.time_format, hints.time_zone, year=hints.year)
     times = found.get("time", []), found.get("date", []), [] if "time" in chosen else spare
     missing = [r for r in ("id", *(() if by_geometry else ("lon", "lat"))) if r not in columns]
@@ -93,7 +92,8 @@ def draft_layout(table: Table, provider: Provider, hints: Hints) -> Draft:
             "--time-zone Europe/Oslo."
         )
 
-    notes = [*_inferences(columns, found, chosen), *_not_understood(columns, spare, hints)]
+    notes = [f"{table.name} has no positions, only particulars."] * static
+    notes += [*_inferences(columns, found, chosen), *_not_understood(columns, spare, hints)]
     unwanted = (*PARTICULARS * (not hints.particulars), *VOYAGE_DATA * (not hints.voyage_data))
     by_number = is_mmsi(columns["id"]) or columns["id"] not in taken
     in_radians = not {"rad", "radians"}.isdisjoint(words_in(columns.get("lon", "")))
@@ -106,6 +106,29 @@ def draft_layout(table: Table, provider: Provider, hints: Hints) -> Draft:
     )
     lack = str(_lacking(table, sample, missing, found)) if static else ""
     return Draft(layout, tuple(notes), sample, lack)
+
+
+def _columns(
+    sample: pl.DataFrame, found: dict[str, list[str]], chosen: dict[str, str], spare: list[str]
+) -> dict[str, str]:
+    """One for each role, times aside."""
+    columns = by_values.id_column(sample, found.get("id", []), spare)
+    columns |= by_values.types(sample, found.get("type", []), found.get("station", []))
+    for role, names in found.items():
+        if role not in ("id", "type", "station", "time", "date"):
+            columns |= by_values.first_filled(sample, role, names)
+    columns = {role: name for role, name in columns.items() if name not in chosen.values()}
+    columns |= {role: name for role, name in chosen.items() if role not in ("time", "date")}
+    if not columns.keys() & {"lon", "lat", "geometry"}:
+        columns |= by_values.coordinates(sample, spare)
+    columns |= by_values.minutes(sample, columns)
+    return columns | by_values.hemispheres(sample, columns)
+
+
+def _hides_positions(sample: pl.DataFrame, spare: list[str]) -> bool:
+    """Whether a table that seems to list ships has positions in a form that was not understood."""
+    placing = (name for name in spare if _PLACE.fullmatch(plain(name)))
+    return any(placing) or by_values.may_hold_positions(sample)
 
 
 def _first_rows(table: Table, times: Sequence[str]) -> pl.DataFrame:
@@ -140,7 +163,11 @@ def _lacking(
 ) -> WakelineError:
     shown = ", ".join(name[:40] for name in table.header[:30])
     placed = found.keys() & {"lon", "lat", "geometry", "sog", "cog"}
-    if (placed and found.keys() & {"id", "time"}) or by_values.may_hold_positions(sample):
+    if (
+        (placed and found.keys() & {"id", "time"})
+        or by_values.may_hold_positions(sample, in_any_unit=True)
+        or _hides_positions(sample, sample.columns)
+    ):
         kind = WakelineError
     else:
         kind = UnrelatedError if sample.width > 1 else NotAisError
@@ -154,10 +181,10 @@ def _inferences(
     columns: dict[str, str], found: dict[str, list[str]], chosen: dict[str, str]
 ) -> list[str]:
     said = [
-        f"'{name}' for {role.replace('_side', ' hemisphere')}, by "
-        + ("the words in its name" if name in found.get(role, ()) else "its values")
+        f"'{name}' for {role}, by "
+        + ("the words in its name" if name in found.get(role.split()[0], ()) else "its values")
         for role, name in columns.items()
-        if role not in chosen and not is_usual(name, role)
+        if role not in (*chosen, "station") and not is_usual(name, role.removesuffix(" otherwise"))
     ]
     return [f"Took {'; '.join(said)}. --column ROLE=NAME overrides this."] if said else []
 

@@ -26,6 +26,7 @@ _NUMERIC = ("lon", "lat", "sog", "cog", "heading")
 
 _UNKNOWN_SOG, _UNKNOWN_LON, _UNKNOWN_LAT = 102.3, 181, 91
 UNKNOWN_LONG_RANGE_SOG, _UNKNOWN_LONG_RANGE_COG = 63, 511
+_AIRCRAFT = r"^111\d{6}\b"
 _EXACT_IN_FLOAT32 = 2**24
 
 
@@ -85,6 +86,8 @@ class Layout:
         )
         sampled = ships[rows] >> np.uint64(12), lon[rows], lat[rows], sog[rows], cog[rows]
         fixes = Fixes(np.array([sampling_keys, *sampled, *times], np.float64))
+        if (flying := claims.distinct["id"].str.contains(_AIRCRAFT).fill_null(False)).any():
+            fixes.sog[flying.to_numpy()[claims.of_row[rows]]] = np.nan  # too fast to be in knots
 
         if self.east_to_360:
             lon = np.where((lon > 180) & (lon <= 360) & (lat <= 90), (lon - 360).round(10), lon)
@@ -119,7 +122,14 @@ class Layout:
         """A column's numbers as written. NaN where there is none."""
         if role not in self.columns:
             return np.full(len(frame), np.nan)
-        return as_numbers(frame[self.columns[role]]).to_numpy()
+        numbers = as_numbers(frame[self.columns[role]])
+        if other := self.columns.get(f"{role} otherwise"):
+            numbers = numbers.fill_null(as_numbers(frame[other]))
+        for part, per_degree in (("minutes", 60), ("seconds", 3600)):
+            if name := self.columns.get(f"{role} {part}"):
+                fraction = as_numbers(frame[name]).fill_null(0).to_numpy() / per_degree
+                numbers = pl.Series(numbers.to_numpy() + np.copysign(fraction, numbers.to_numpy()))
+        return numbers.to_numpy()
 
     def _place(self, frame: pl.DataFrame) -> tuple[Floats, Floats]:
         if "geometry" in self.columns:
@@ -128,20 +138,24 @@ class Layout:
             lon, lat = self._raw(frame, "lon"), self._raw(frame, "lat")
         if self.position_unit == "radians":
             return np.degrees(lon).round(10), np.degrees(lat).round(10)
-        if "lon_side" not in self.columns and "lat_side" not in self.columns:
+        if "lon hemisphere" not in self.columns and "lat hemisphere" not in self.columns:
             return lon, lat
         # Beside a hemisphere, numbers too large for degrees are degrees and minutes.
-        in_minutes = (np.abs(lon) > 360) | (np.abs(lat) > _UNKNOWN_LAT)
+        in_minutes = (np.abs(lon) > _UNKNOWN_LON) | (np.abs(lat) > _UNKNOWN_LAT)
         lon, lat = (
             np.where(in_minutes, np.sign(x) * from_minutes(np.abs(x)), x) for x in (lon, lat)
         )
-        return self._sided(frame, "lon_side", "W", lon), self._sided(frame, "lat_side", "S", lat)
+        return self._sided(frame, "lon hemisphere", "W", lon), self._sided(
+            frame, "lat hemisphere", "S", lat
+        )
 
     def _sided(self, frame: pl.DataFrame, role: str, negative: str, degrees: Floats) -> Floats:
         if role not in self.columns:
             return degrees
+        if self.columns[role] == self.columns[role[:3]]:  # its name says so
+            return -np.abs(degrees)
         side = as_text(frame[self.columns[role]]).str.strip_chars().str.to_uppercase()
-        below = side.str.starts_with(negative).fill_null(False).to_numpy()
+        below = side.str.contains(f"^[NS]?{negative}").fill_null(False).to_numpy()
         return np.where(below, -np.abs(degrees), degrees)
 
     def _knots(self, sog: Floats, cog: Floats) -> Floats:

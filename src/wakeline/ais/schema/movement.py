@@ -28,7 +28,7 @@ AMPLE_LEGS = 100
 _MOST = 0.6
 # Another reading of the coordinates wins if it fits this share, and this many times as many.
 _FITTING_SHARE, _BETTER = 0.25, 2.5
-_FEWEST_LEGS_WITHOUT_COURSE = 20
+_MANY_LEGS = 20  # fewer are measured more closely, and must show more plainly
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,9 @@ class Movement:
         return cls(
             legs=int(np.count_nonzero(moving)),
             ships=len(np.unique(fixes.ship[legs.start[moving]])),
-            speed_unit=unit if agreeing >= max(FEWEST_LEGS, _MOST * len(measured)) else None,
+            speed_unit=unit
+            if agreeing >= max(FEWEST_LEGS - (unit == "tenths"), _MOST * len(measured))
+            else None,
             agreement=agreeing / max(len(measured), 1),
             ratio=float(np.median(measured)) if len(measured) >= AMPLE_LEGS else np.nan,
             steady=Counter({unit: legs.steady(fits) for unit, fits in fitting.items()}),
@@ -107,7 +109,8 @@ class _Legs:
         order = _by_ship_and_time(fixes, clock)
         ship, time = fixes.ship, fixes.times[clock]
         first = np.ones(len(order), bool)
-        first[1:] = (np.diff(time[order] // _THINNED_SECONDS) != 0) | (np.diff(ship[order]) != 0)
+        slot = _THINNED_SECONDS if len(order) > AMPLE_LEGS else _LEG_SECONDS[0]
+        first[1:] = (np.diff(time[order] // slot) != 0) | (np.diff(ship[order]) != 0)
         a, b = order[first][:-1], order[first][1:]
         seconds = time[b] - time[a]
         short = (ship[a] == ship[b]) & (seconds >= _LEG_SECONDS[0]) & (seconds <= _LEG_SECONDS[1])
@@ -123,7 +126,7 @@ class _Legs:
 
     def steady(self, fits: Mask) -> int:
         joined = fits[:-1] & fits[1:] & (self.end[:-1] == self.start[1:])
-        return int(np.count_nonzero(joined[:-1] & joined[1:]))
+        return int(np.count_nonzero(joined[:-1] & joined[1:] if len(fits) > _MANY_LEGS else joined))
 
 
 def _by_ship_and_time(fixes: Fixes, clock: int) -> Ints:
@@ -145,11 +148,17 @@ def _on_course(course: Floats, bearing: Floats) -> Mask:
     return (error < _COURSE_DEGREES) & (course >= 0) & (course < 360)
 
 
+def _course_units(cog: Floats) -> list[str]:
+    """Those that the values themselves allow."""
+    known = cog[np.isfinite(cog)]
+    in_tenths = not (known % 1).any() and ((known > 360).any() or len(known) >= _MANY_LEGS)
+    barred = {"tenths of a degree": not in_tenths, "degrees from -180 to 180": (known < -180).any()}
+    return [unit for unit in COURSES if not barred.get(unit)]
+
+
 def _course_unit(cog: Floats, bearing: Floats) -> str | None:
     """The first way of reading the course that fits nearly as many legs as any."""
-    fitting = {unit: int(_on_course(to(cog), bearing).sum()) for unit, to in COURSES.items()}
-    if (cog < -180).any():
-        fitting["degrees from -180 to 180"] = 0
+    fitting = {unit: _on_course(COURSES[unit](cog), bearing).sum() for unit in _course_units(cog)}
     best = max(fitting.values())
     if best < max(FEWEST_LEGS, _MOST * np.isfinite(cog).sum()):
         return None
@@ -158,33 +167,42 @@ def _course_unit(cog: Floats, bearing: Floats) -> str | None:
 
 def _misreading(fixes: Fixes, legs: _Legs, knots: Floats, bearing: Floats) -> str | None:
     """Another way to read the coordinates, if speed and course fit it far better."""
-    has_speed, has_course = (
-        bool((legs.sog > 0).any()),
-        bool(((legs.cog > 0) & (legs.cog != 360)).any()),
-    )
-    if not (has_speed or has_course):
+    has_speed = bool((legs.sog > 0).any())
+    has_course = bool(((legs.cog > 0) & (legs.cog != 360)).any())
+    witness = np.flatnonzero(legs.sog >= 1 if has_speed else knots > 0)
+    if not (has_speed or has_course) or len(witness) < FEWEST_LEGS:
         return None
+    sog, cog = legs.sog[witness], legs.cog[witness]
     ranges = _RATIOS.values() if has_course else [_close(PER_KNOT[unit]) for unit in _RATIOS]
+    courses = [COURSES[unit](cog) for unit in _course_units(cog)]
 
-    def fitting(knots: Floats, bearing: Floats) -> int:
-        moving = _under_way(knots)
-        ratios, cog, bearing = legs.sog[moving] / knots[moving], legs.cog[moving], bearing[moving]
-        speeds = [(ratios >= low) & (ratios <= high) for low, high in ranges]
-        courses = [_on_course(to(cog), bearing) for to in COURSES.values()]
-        fits = [s & c for s in speeds for c in courses] if has_speed and has_course else None
-        return max(int(each.sum()) for each in fits or (speeds if has_speed else courses))
+    def fitting(knots: Floats, bearing: Floats) -> tuple[int, int]:
+        """The legs that fit in knots and degrees, and in whichever units fit best."""
+        knots, bearing = knots[witness], bearing[witness]
+        speeds = [(sog >= low * knots) & (sog <= high * knots) for low, high in ranges]
+        ways = [_on_course(course, bearing) for course in courses] if has_course else [knots > 0]
+        fits = [s & way for s in (speeds if has_speed else [_under_way(knots)]) for way in ways]
+        return int(fits[0].sum()), max(int(each.sum()) for each in fits)
 
-    witnesses = np.count_nonzero(legs.sog >= 1 if has_speed else _under_way(knots))
-    fewest = FEWEST_LEGS if has_course else _FEWEST_LEGS_WITHOUT_COURSE
-    needed = max(fewest, _FITTING_SHARE * witnesses, _BETTER * fitting(knots, bearing))
-    if needed > len(knots):
+    plain, best = fitting(knots, bearing)
+    witnesses = len(witness) if has_speed else np.count_nonzero(_under_way(knots))
+    if _BETTER * plain > len(witness):
         return None
+
+    def fits_better(lon: Floats, lat: Floats, fewest: int) -> bool:
+        other_plain, other_best = fitting(*legs.implied(lon, lat))
+        needed = max(fewest, _FITTING_SHARE * witnesses)
+        # As good a fit wins too, if it needs no odd units.
+        return other_best >= max(needed, _BETTER * best) or other_plain >= max(
+            needed, _BETTER * plain, _MOST * witnesses, 0.9 * best
+        )
+
     lon, lat = fixes.lon, fixes.lat
     small = np.abs(lon[legs.start]).max() <= 2 * np.pi and np.abs(lat[legs.start]).max() <= np.pi
-    if small and fitting(*legs.implied(np.degrees(lon), np.degrees(lat))) >= needed:
+    if small and fits_better(np.degrees(lon), np.degrees(lat), FEWEST_LEGS):
         return "radians"
-    swappable = np.where(np.abs(lon) <= 90, lon, np.nan)
-    return "swapped" if fitting(*legs.implied(lat, swappable)) >= needed else None
+    swappable, fewest = np.where(np.abs(lon) <= 90, lon, np.nan), FEWEST_LEGS
+    return "swapped" if fits_better(lat, swappable, fewest if has_course else 3 * fewest) else None
 
 
 def _close(ratio: float) -> tuple[float, float]:

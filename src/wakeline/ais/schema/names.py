@@ -9,8 +9,8 @@ def _sides(*sides: str) -> str:
 
 
 NAMES = {
-    "id": "mmsi userid sourcemmsi ssvid vesselid shipid trackid trajectoryid trajid objectid "
-    "targetid boatid uid identifier id vessel ship boat track 渔船id 船舶id",
+    "id": "mmsi userid sourcemmsi ssvid vesselid shipid craftid trackid trajectoryid trajid "
+    "objectid targetid boatid uid identifier id vessel ship boat track 渔船id 船舶id",
     "time": "basedatetime datetime timestampexternal timestamp positiontime msgtime messagetime "
     "time tstamp epoch unixtime unixtimestamp epochtime posixtime dtpos dt ts t toa rxuxtime "
     "rxtime received receivedat receivetime recordedat observedat reportedat date "
@@ -96,13 +96,13 @@ TELLING = {
 OF_THE_SHIP = "vessel ship boat navire buque navio static of the de du del do value"
 OF_THE_FIX = "ais position positions pos gps fix report reported last latest location dynamic"
 ENCLOSING = (
-    "data properties attributes payload result results record info details meta metadata decoded "
-    "voyage motion navigation nav kinematics track point points particulars hull size dimension "
-    "dimensions"
+    "ais geometry data properties attributes payload result results record info details meta "
+    "metadata decoded voyage motion navigation nav kinematics track point points particulars hull "
+    "size dimension dimensions"
 )
 # Words that make it another place, time or ship, or something worked out.
 ELSEWHERE = (
     "eta etd ata atd arrival departure dest destination origin port home prev previous next "
     "start end first min max avg mean std delta diff gap since mother parent base station "
-    "receiver satellite other nearest zone build built bbox cell error"
+    "mothership receiver satellite other nearest zone build built bbox cell error"
 )

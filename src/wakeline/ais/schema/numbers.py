@@ -60,10 +60,15 @@ def point_coordinates(geometry: pl.Series) -> tuple[Floats, Floats]:
     if binary or as_text(geometry).str.starts_with("0").any():
         shapes = shapely.from_wkb(geometry.to_numpy(), on_invalid="ignore")
     else:
-        shapes = shapely.from_wkt(as_text(geometry).to_numpy(), on_invalid="ignore")
+        shapes = shapely.from_wkt(_as_wkt(as_text(geometry)).to_numpy(), on_invalid="ignore")
     shapes[shapely.is_empty(shapes)] = None
     wrong = geometry.is_not_null().to_numpy() & (shapely.get_type_id(shapes) != 0)
     return np.where(wrong, np.inf, shapely.get_x(shapes)), shapely.get_y(shapes)
+
+
+def _as_wkt(text: pl.Series) -> pl.Series:
+    """From the forms of PostGIS and of R too."""
+    return text.str.strip_prefix("SRID=4326;").str.replace(r"^c\((.*),(.*)\)$", "POINT($1 $2)")
 
 
 def _spelled_numbers(text: pl.Series) -> pl.Series:

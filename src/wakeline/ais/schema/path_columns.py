@@ -23,8 +23,8 @@ def with_path_columns(table: Table, path: str) -> Table:
     pairs = (part.partition("=") for part in parts[:-1])
     given = {key: unquote(value) for key, sign, value in pairs if sign}
     extra = {key: given[key] for key in _of_use(table.header, tuple(given))}
-    if not any(map(is_mmsi, (*table.header, *extra))):
-        numbers = re.findall(r"(?<!\d)\d{9}(?!\d)", "/".join(parts[-2:]))
+    if not _has_mmsi((*table.header, *extra)):
+        numbers = re.findall(r"(?<!\d)\d{9}(?!\d)", "/".join([*parts[-2:], path][::-1]))
         if mmsis := list(filter(is_ship_number, numbers)):
             extra[FILE_NAME] = mmsis[-1]
     if not extra:
@@ -47,8 +47,13 @@ def with_path_columns(table: Table, path: str) -> Table:
 
 
 @lru_cache(maxsize=256)
+def _has_mmsi(header: tuple[str, ...]) -> bool:
+    return any(map(is_mmsi, find_columns(header, {}).get("id", ())))
+
+
+@lru_cache(maxsize=256)
 def _of_use(header: tuple[str, ...], keys: tuple[str, ...]) -> list[str]:
-    """The keys that fill a role better than any column does."""
-    keys = tuple(key for key in keys if key not in header)
-    best = {names[0] for names in find_columns((*header, *keys), {}).values()} if keys else set()
-    return [key for key in keys if key in best]
+    """The keys that fill a role which the table lacks, or give it an MMSI."""
+    own = find_columns(header, {}) if keys else {}
+    lacking = [names[0] for role, names in find_columns(keys, {}).items() if role not in own]
+    return [*lacking, *(key for key in keys if is_mmsi(key) and not _has_mmsi(header))]

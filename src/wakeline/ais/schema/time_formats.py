@@ -12,6 +12,12 @@ ORDERS = {
     YEAR_FIRST: ("%y", "%m", "%d"),
 }
 
+# The abbreviations that mean one thing the world over, as CST, IST and BST do not.
+_HOURS_EAST = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "EST": -5, "EDT": -4, "WET": 0}
+_HOURS_EAST |= {"WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "HKT": 8, "SGT": 8}
+_HOURS_EAST |= {"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
+ZONE_OFFSETS = {f" {zone}": f" {hours:+03}:00" for zone, hours in _HOURS_EAST.items()}
+
 _WEEKDAYS = ((r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(,? )", r"%a\1"), ("", ""))
 _DATES = (
     (r"\d{4}([-/.])\d\d?\1\d\d?", r"%Y\1%m\1%d"),
@@ -21,7 +27,7 @@ _DATES = (
     (r"\d{8}", "%Y%m%d"),
     (r"\d\d?([-/ ]?)[a-z]{3,9}\1\d{4}", r"%d\1%B\1%Y"),
     (r"\d\d?([-/ ])[a-z]{3,9}\1\d\d", r"%d\1%B\1%y"),
-    (r"[a-z]{3,9} \d\d?(,? )\d{4}", r"%B %d\1%Y"),
+    (r"[a-z]{3,9} +\d\d?(,? )\d{4}", r"%B %d\1%Y"),
     # Without a year.
     (r"\d\d?([-/])\d\d?(?= +\d\d?:)", rf"{FIRST}\1{SECOND}"),
     (r"[01]\d[0-3]\d(?= +\d\d?:)", "%m%d"),

@@ -10,6 +10,7 @@ from wakeline.ais.schema.time_formats import (
     DAY_FIRST,
     FIRST,
     ORDERS,
+    ZONE_OFFSETS,
     format_of,
     lacks_year,
     names_zone,
@@ -23,6 +24,7 @@ _EXCEL_DAYS = (29_000, 73_000)
 _EXCEL_EPOCH = 25_569
 # A spreadsheet's 1.58E+09 has lost the time, so an exponent needs all its digits.
 _NUMBER = r"^\d+(?:[.,]\d+)?$|^\d[.,]\d{7,}[eE]\+?\d+$"
+_CTIME = r"^[A-Z][a-z]{2} ([A-Z][a-z]{2} +\d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$"
 _GROUPED = r"^\d{1,3}(?:[,. '\u00a0\u202f]\d{3}){3,}$"
 
 
@@ -50,6 +52,8 @@ class Clock:
         date, clock = (as_text(frame[name]).str.strip_chars() for name in self.columns)
         # Spreadsheets pad a date with midnight, and a time of day with their own first day.
         date = date.str.replace(r"[ T]00:00:00(\.0+)?$", "")
+        if (clock.str.len_bytes() > 4).any():  # 50000 is 05:00:00 without its zero
+            clock = clock.zip_with(~clock.str.contains(r"^\d+$"), clock.str.zfill(6))
         return date + " " + clock.str.replace(r"^(1899|1900|1904)-\d\d-\d\d[ T]", "")
 
     def seconds(self, frame: pl.DataFrame, ordered: list[pl.Series] | None = None) -> Floats:
@@ -75,6 +79,7 @@ class Clock:
     def _of_any_shape(self, text: pl.Series, ordered: list[pl.Series]) -> Floats:
         text = text.str.strip_chars().str.strip_chars_start("'")
         text = text.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace_all(r"\s", " ")
+        text = text.str.replace_many(ZONE_OFFSETS).str.replace(_CTIME, "$1 $3 $2")
         text = text.zip_with(~text.str.contains(_GROUPED), text.str.replace_all(r"\D", ""))
         rows = pl.DataFrame({"text": text}).with_row_index().filter(text.str.contains(r"\d"))
         shape = pl.col("text").str.replace_all(r"\d", "1").alias("shape")

@@ -22,7 +22,7 @@ _DATE = re.compile(
     rb"(?<![\w.])\d{14}(?:\.\d+)?(?![\d.])|"
     rb"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[-/ ][A-Z][A-Za-z]{2}[-/ ]\d{2,4}|\d{8})"
     rb"(?:[T_,;\t]|,? +)\d\d?[:.-]?\d\d[:.-]?\d\d(?:[.,]\d+)?"
-    rb"(?: ?[AaPp][Mm]\b)?(?: ?(?:Z|UTC|GMT)\b)?(?: ?[+-]\d\d:?\d\d\b|[+-]\d\d\b)?"
+    rb"(?: ?[AaPp][Mm]\b)?(?: ?(?:Z|UTC|[A-Z]{2,3}T|MSK)\b)?(?: ?[+-]\d\d:?\d\d\b|[+-]\d\d\b)?"
 )
 _TIME_OF_DAY = r"(?<hour>\d\d)(?<minute>\d\d)(?<second>\d\d(?:\.\d+)?)"
 _RMC = rf"^..RMC,{_TIME_OF_DAY},A,(?:[^,]*,){{6}}(?<day>\d\d)(?<month>\d\d)(?<year>\d\d)\b"
