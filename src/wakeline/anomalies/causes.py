@@ -1,8 +1,10 @@
 """Which of several findings at one time is the reason, and which only follow from it."""
 
+import numpy as np
 import polars as pl
 
 from wakeline.anomalies.context import MINUTE
+from wakeline.anomalies.intervals import overlaps
 
 # A drift that is known only from its low speed. It is reported as `drifting`.
 UNSURE_DRIFT = "unsure_drift"
@@ -30,24 +32,14 @@ _AT_ONCE = 10 * MINUTE
 def credit_causes(findings: pl.DataFrame) -> pl.DataFrame:
     """Raise each cause to the strength of its consequences. Adds `rank`: causes have the lower."""
     rank = pl.col("reason").replace_strict(_ORDER, range(len(_ORDER)), return_dtype=pl.Int64)
-    findings = findings.with_row_index().with_columns(rank=rank)
-    brief = findings.select("index", "track", "start", "end", "rank", "strength")
-    consequences = (
-        brief.filter(pl.col("strength") >= _CREDIBLE)
-        .join(brief, on="track", suffix="_next")
-        .filter(
-            pl.col("rank") < pl.col("rank_next"),
-            pl.col("start") <= pl.col("end_next") + _AT_ONCE,
-            pl.col("end") >= pl.col("start_next") - _AT_ONCE,
-        )
-        .group_by("index")
-        .agg(pl.col("strength_next").max())
+    findings = findings.with_columns(rank=rank)
+    track, start, end, ranks, strength = (
+        findings[name].to_numpy() for name in ("track", "start", "end", "rank", "strength")
     )
-    return (
-        findings.join(consequences, on="index", how="left")
-        .with_columns(
-            pl.col("reason").replace(UNSURE_DRIFT, "drifting"),
-            strength=pl.max_horizontal("strength", "strength_next"),
-        )
-        .drop("index", "strength_next")
+    cause, effect = overlaps((track, start - _AT_ONCE, end + _AT_ONCE), (track, start, end))
+    explains = (strength[cause] >= _CREDIBLE) & (ranks[cause] < ranks[effect])
+    credited = strength.copy()
+    np.maximum.at(credited, cause[explains], strength[effect[explains]])
+    return findings.with_columns(
+        pl.col("reason").replace(UNSURE_DRIFT, "drifting"), strength=credited
     )

@@ -6,12 +6,16 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from wakeline.ais.ship_types import CLASSES
 from wakeline.anomalies.scores import FAINTEST
 from wakeline.compiled import Floats, Ints, Mask
+from wakeline.geo.area import Area
+from wakeline.geo.cells import distinct
 from wakeline.geo.open_sea import at_sea
 from wakeline.geo.sphere import KNOT, distances
+from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import STILL, UNDER_WAY, Legs, Spells
 from wakeline.vessels.labels import Labels
@@ -25,17 +29,32 @@ _SMALL = 40.0  # metres
 
 @dataclass(frozen=True)
 class Context:
+    """Tracks are numbered as in `tracks`, which holds only the positions in the `area`."""
+
     fleet: Fleet
+    area: Area | None = None
+
+    @cached_property
+    def tracks(self) -> Tracks:
+        return self.fleet.clip(self.area).tracks
+
+    @cached_property
+    def fleet_track(self) -> Ints:
+        """Each track's row in `fleet.tracks`."""
+        whole = self.fleet.tracks
+        if self.area is None:
+            return np.arange(len(whole))
+        return distinct(whole.track_of_point[self.area.contains(whole.lon, whole.lat)])
 
     @cached_property
     def legs(self) -> Legs:
-        return Legs.of(self.fleet.tracks)
+        return Legs.of(self.tracks)
 
     @cached_property
     def types(self) -> Ints:
         """For each track. Without a declared one, hours to and fro at trawling speed is fishing."""
         declared = Labels().numbered(self.fleet.vessels, CLASSES) % (len(CLASSES) + 1)
-        types, legs = declared[self.fleet.tracks.vessel], self.legs
+        types, legs = declared[self.tracks.vessel], self.legs
         moving, towing, turns = (
             np.bincount(legs.track[which], legs.seconds[which], len(types))
             for which in (legs.knots >= STILL, abs(legs.knots - 3.5) < 1.7, legs.turning_points)
@@ -75,7 +94,7 @@ class Context:
         weight = np.maximum(weight, 0.7 * np.isin(status, _IN_TROUBLE))
         working = np.isin(status, _AT_WORK) & excuse_work
         weight[working] = np.minimum(weight[working], weights.get("other", 0.0))
-        length = self.fleet.vessels["length"].to_numpy()[self.fleet.tracks.vessel[track]]
+        length = self.fleet.vessels["length"].to_numpy()[self.tracks.vessel[track]]
         return np.where((length > 0) & (length < _SMALL), weight / 2, weight)
 
     def steadiness(self, fixes: Ints, manoeuvres: Ints, hours: float = 8) -> Floats:
@@ -107,11 +126,11 @@ class Context:
         taken = np.abs(self.legs.fixes.time[others] - self.legs.fixes.time[fixes])
         return np.asarray(self.apart(fixes, others) / KNOT / np.maximum(taken, 1))
 
-    def place(self, fixes: Ints) -> pl.DataFrame:
-        """Who, when and where."""
-        points, track = self.legs.fixes, self.legs.track[fixes]
-        columns = {name: getattr(points, name)[fixes] for name in ("time", "lon", "lat")}
-        return pl.DataFrame({"track": track, **columns, "nav_status": points.nav_status[fixes]})
+    def rows_at(self, fixes: Ints, **more: ArrayLike | pl.Series) -> pl.DataFrame:
+        """Who, when and where, with more columns."""
+        names = "time", "lon", "lat", "nav_status"
+        columns = {name: getattr(self.legs.fixes, name)[fixes] for name in names}
+        return pl.DataFrame({"track": self.legs.track[fixes], **columns, **more})
 
     def findings(
         self,
@@ -123,10 +142,11 @@ class Context:
         """Those of the candidates that are worth a row. `fixes` are the first, worst and last."""
         kept = np.flatnonzero(strength >= FAINTEST)
         first, worst, last = (some[kept] for some in fixes)
-        return self.place(worst).with_columns(
+        return self.rows_at(
+            worst,
             start=self.legs.fixes.time[first],
             end=self.legs.fixes.time[last],
-            reason=pl.lit(reason),
+            reason=pl.Series([reason] * len(kept), dtype=pl.String),
             strength=strength[kept],
             explanation=pl.Series([explain(i) for i in kept.tolist()], dtype=pl.String),
         )

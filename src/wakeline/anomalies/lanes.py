@@ -26,7 +26,7 @@ class Lanes:
     route_map: RouteNetwork
     baseline: TrafficBaseline
     near: Ints
-    rows: Ints  # in `normal`
+    rows: Ints  # in `baseline`
     station: Ints
     knots: Floats
     course: Floats
@@ -132,7 +132,7 @@ class Lanes:
         return self.context.steadiness(fixes, self._odd_manoeuvres)
 
     def route_of(self, chosen: int) -> str:
-        return self.route_map.ids[self.route_map.stations.route[self.station[chosen]]]
+        return self.route_map.routes[self.route_map.stations.route[self.station[chosen]]].id
 
     @cached_property
     def _followed(self) -> tuple[Ints, Ints]:

@@ -21,13 +21,17 @@ from wakeline.anomalies.checks import (
     u_turn,
     wrong_way,
 )
-from wakeline.anomalies.checks.silence import Reception, reception_and_gaps
+from wakeline.anomalies.checks.silence import reception_and_gaps
 from wakeline.anomalies.context import Context
 from wakeline.anomalies.lanes import Lanes
+from wakeline.anomalies.reception import Reception
+from wakeline.anomalies.stop_places import count_stops
 from wakeline.geo.area import Area
 from wakeline.routes.network import RouteNetwork
-from wakeline.tracks.arrays import Tracks
+from wakeline.tracks.arrays import Tracks, offsets_of
+from wakeline.tracks.cut import VOYAGES, cut
 from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.trips import CROSSINGS, split_at_turnarounds
 
 _LANE_CHECKS = (
     *(wrong_way.wrong_way, off_route.off_route, u_turn.u_turns),
@@ -54,49 +58,48 @@ class PartialResults:
     def of(
         cls, maps: Sequence[tuple[RouteNetwork, TrafficBaseline]], area: Area | None, whole: Fleet
     ) -> Self:
-        fleet = whole if area is None else whole.clip(area)
-        context = Context(fleet)
+        context = Context(whole, area)
         findings = [check(context) for check in _TRACK_CHECKS]
-        findings.append(position_jump.position_jumps(context, whole))
-        findings.append(shared_identity.shared_identities(context, whole.tracks))
+        findings.append(position_jump.position_jumps(context))
+        findings.append(shared_identity.shared_identities(context))
         for network, baseline in maps:
             lanes = Lanes.of(context, network, baseline)
             findings += [check(lanes) for check in _LANE_CHECKS]
         reception, gaps = reception_and_gaps(context)
+        # Numbered by track instead of vessel, so that the pieces name their hull.
+        hulls = replace(context.legs.fixes, vessel=np.arange(len(context.tracks)))
         return cls(
-            fleet.ids(fleet.tracks),
-            _spans(replace(fleet.voyages, vessel=fleet.voyage_track)),
-            _trips_on_routes(
-                replace(fleet.trips, vessel=fleet.trip_track), [network for network, _ in maps]
-            ),
+            whole.ids(context.tracks),
+            _spans(cut(hulls, VOYAGES)[0]),
+            _trips_on_routes(hulls, [network for network, _ in maps]),
             pl.concat(findings),
             gaps,
-            meeting.stop_counts(context),
+            count_stops(context),
             meeting.idle_spots(context),
             reception,
         )
 
     @classmethod
     def concat(cls, parts: Iterable[Self]) -> Self:
-        ids: list[pl.Series] = []
-        tables: dict[str, list[pl.DataFrame]] = {name: [] for name in _TABLES}
-        reception = Reception(*np.empty((3, 0), np.int64))
-        for part in parts:
-            for name, frames in tables.items():
-                frames.append(
-                    getattr(part, name).with_columns(pl.col("track") + sum(map(len, ids)))
-                )
-            ids.append(part.ids)
-            reception += part.reception
-        joined = {name: pl.concat(frames) for name, frames in tables.items()}
-        return cls(pl.concat(ids), reception=reception, **joined)
+        every = list(parts)
+        sizes = [len(part.ids) for part in every]
+        tables = {}
+        for name in _TABLES:
+            frames = [getattr(part, name) for part in every]
+            before = offsets_of(sizes)[:-1].repeat([len(frame) for frame in frames])
+            tables[name] = pl.concat(frames, rechunk=True).with_columns(pl.col("track") + before)
+        reception = Reception.concat([part.reception for part in every])
+        return cls(
+            pl.concat([part.ids for part in every], rechunk=True), reception=reception, **tables
+        )
 
 
 def _spans(pieces: Tracks) -> pl.DataFrame:
     return pl.DataFrame({"track": pieces.vessel, "start": pieces.start, "end": pieces.end})
 
 
-def _trips_on_routes(trips: Tracks, maps: Sequence[RouteNetwork]) -> pl.DataFrame:
+def _trips_on_routes(hulls: Tracks, maps: Sequence[RouteNetwork]) -> pl.DataFrame:
+    trips = split_at_turnarounds(cut(hulls, CROSSINGS)[0]) if maps else hulls.take([])
     ids = pl.repeat(None, len(trips), dtype=pl.String, eager=True)
     for route_map in maps:
         names = pl.Series([*route_map.ids, None], dtype=pl.String)

@@ -3,8 +3,9 @@
 import polars as pl
 
 from wakeline.anomalies.causes import credit_causes
-from wakeline.anomalies.checks.meeting import excuse_usual_stops, meetings
+from wakeline.anomalies.checks.meeting import meetings
 from wakeline.anomalies.checks.silence import silences
+from wakeline.anomalies.checks.sudden_stop import excuse_usual_stops
 from wakeline.anomalies.partial_results import PartialResults
 from wakeline.anomalies.scores import FAINTEST, score
 from wakeline.anomalies.words import with_circumstances

@@ -10,7 +10,9 @@ from wakeline.anomalies.words import duration
 from wakeline.compiled import Floats
 
 
-def unusual_speed(lanes: Lanes, reason: str, excess: Floats, marked: float) -> pl.DataFrame:
+def unusual_speed(
+    lanes: Lanes, reason: str, excess: Floats, marked: float, alarming_minutes: float
+) -> pl.DataFrame:
     """`excess` is over 1 beyond the limit; a leg counts in full when it is `marked` more."""
     context, (speeds, own_type) = lanes.context, lanes.speeds
     chosen = np.flatnonzero((excess > 1) & lanes.in_or_at_edge & (np.abs(lanes.along) >= ALIGNED))
@@ -21,7 +23,7 @@ def unusual_speed(lanes: Lanes, reason: str, excess: Floats, marked: float) -> p
     spells = lanes.spells(chosen, 6 * MINUTE)
     peak = chosen[spells.peak(weight)]
     worst, minutes, knots = lanes.near[peak], spells.minutes(), spells.mean(lanes.knots[chosen])
-    strength = tapered(spells.minutes(weight) / 11) * ramp(spells.sizes, 0, 3)
+    strength = tapered(spells.minutes(weight) / alarming_minutes) * ramp(spells.sizes, 0, 3)
     # Tugs and yachts keep speeds of their own, so only their own kind is a measure for them.
     kind = context.type_weight(worst, 1, passenger=0.6)
     strength *= np.maximum(kind, 0.4 * own_type[peak]) * lanes.steadiness(worst)

@@ -1,5 +1,7 @@
 """Leaving a route's corridor."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
@@ -10,17 +12,28 @@ from wakeline.anomalies.words import duration, length
 from wakeline.compiled import Floats, Ints
 from wakeline.tracks.legs import UNDER_WAY, Spells
 
-_ELSEWHERE = 12_000.0  # metres outside a corridor; so far off, a ship is not on that route at all
+
+@dataclass(frozen=True)
+class OffRouteSettings:
+    min_knots: float = UNDER_WAY
+    max_outside_m: float = 12_000.0  # further from a corridor, a ship is not on that route at all
+    min_half_width_m: float = 400.0  # distance outside is measured in half-widths of the corridor
+    same_way_share: tuple[float, float] = (0.15, 0.03)  # of traffic: counts not at all, and in full
+    alarming_minutes: float = 11.0
+    alarming_minutes_in_zone: float = 25.0  # between opposite lanes, with no detour
 
 
-def off_route(lanes: Lanes) -> pl.DataFrame:
+DEFAULTS = OffRouteSettings()
+
+
+def off_route(lanes: Lanes, settings: OffRouteSettings = DEFAULTS) -> pl.DataFrame:
     """Leaving a corridor for water that few use, or sailing along between two opposite lanes."""
     context = lanes.context
-    beside = (lanes.outside > 0) & (lanes.outside < _ELSEWHERE)
-    chosen = np.flatnonzero(beside & lanes.alongside & (lanes.knots >= UNDER_WAY))
-    depth = lanes.outside[chosen] / np.maximum(lanes.width[chosen], 400)
+    beside = (lanes.outside > 0) & (lanes.outside < settings.max_outside_m)
+    chosen = np.flatnonzero(beside & lanes.alongside & (lanes.knots >= settings.min_knots))
+    depth = lanes.outside[chosen] / np.maximum(lanes.width[chosen], settings.min_half_width_m)
     alike = lanes.baseline.passes_towards(lanes.rows[chosen], lanes.course[chosen])
-    weight = rarity(alike - 1, lanes.baseline.busy[lanes.rows[chosen]], 0.15, 0.03)
+    weight = rarity(alike - 1, lanes.baseline.busy[lanes.rows[chosen]], *settings.same_way_share)
     weight *= lanes.evidence(chosen) * np.clip(depth / 0.6, 0, 2) ** 2
     spells = lanes.absences(chosen)
     peak = chosen[spells.peak(weight + 1e-3 * depth)]
@@ -32,8 +45,8 @@ def off_route(lanes: Lanes) -> pl.DataFrame:
     in_zone = np.nan_to_num(between * ramp(np.abs(lanes.along[chosen]), 0.99, 0.998) * pace)
     detour = _detour(lanes, spells, chosen, depth)
     strength = np.maximum(
-        tapered(spells.minutes(weight) / 11) * detour,
-        tapered(spells.minutes(weight * in_zone) / 25),
+        tapered(spells.minutes(weight) / settings.alarming_minutes) * detour,
+        tapered(spells.minutes(weight * in_zone) / settings.alarming_minutes_in_zone),
     )
     # No length of time along the corridor's edge adds up to leaving it.
     strength = np.minimum(strength, (depth[spells.peak(depth)] / 0.65) ** 3)

@@ -1,5 +1,7 @@
 """Turning back from a route."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
@@ -11,13 +13,26 @@ from wakeline.geo.angles import angle_between
 from wakeline.geo.sphere import bearings
 
 
-def u_turns(lanes: Lanes) -> pl.DataFrame:
+@dataclass(frozen=True)
+class UTurnSettings:
+    max_run_m: float = 15_000.0  # how far the runs into and out of the turn are followed
+    alarming_run_m: float = 1200.0  # the shorter of the two
+    turn_degrees: tuple[float, float] = (125, 155)  # counts not at all, and in full
+    routine_hours: float = 48.0  # either side, within which other turns make this one routine
+
+
+DEFAULTS = UTurnSettings()
+
+
+def u_turns(lanes: Lanes, settings: UTurnSettings = DEFAULTS) -> pl.DataFrame:
     """Turning back from a route, where other ships do not."""
     context, legs = lanes.context, lanes.context.legs
     lon, lat, turns = legs.fixes.lon, legs.fixes.lat, legs.turning_points
-    # The runs in and out end at the neighbouring turns, or 15 km away.
-    entry = np.maximum(legs.shift(turns, legs.log, -15_000), np.append(0, turns)[:-1])
-    way_out = np.minimum(legs.shift(turns, legs.log, 15_000), np.append(turns, len(lon))[1:])
+    # The runs in and out end at the neighbouring turns, or `max_run_m` away.
+    entry = np.maximum(legs.shift(turns, legs.log, -settings.max_run_m), np.append(0, turns)[:-1])
+    way_out = np.minimum(
+        legs.shift(turns, legs.log, settings.max_run_m), np.append(turns, len(lon))[1:]
+    )
     run_in, run_out = context.apart(entry, turns), context.apart(turns, way_out)
     before = bearings(lon[entry], lat[entry], lon[turns], lat[turns])
     after = bearings(lon[turns], lat[turns], lon[way_out], lat[way_out])
@@ -29,8 +44,8 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
     before, after = np.where(wide, far, (before, after))
     rows = lanes.baseline.rows(lon[turns], lat[turns])
 
-    strength = 1.5 * tapered(np.minimum(run_in, run_out) / 1200)
-    strength *= ramp(angle_between(before, after), 125, 155) * (rows >= 0)
+    strength = 1.5 * tapered(np.minimum(run_in, run_out) / settings.alarming_run_m)
+    strength *= ramp(angle_between(before, after), *settings.turn_degrees) * (rows >= 0)
     strength *= ramp(np.minimum(legs.seconds[turns], legs.seconds[turns - 1]), 3600, 1800)
     strength *= ramp(context.speed_over(turns, 30 * MINUTE), 1, 2) * lanes.on_passage(turns, -0.75)
     # A few reports stamped with the wrong time can look like a turn.
@@ -42,7 +57,7 @@ def u_turns(lanes: Lanes) -> pl.DataFrame:
     stops = np.searchsorted(context.stops.members, [earlier, later])
     strength *= context.inshore_weight(turns, 0.4 * (stops[0] == stops[1]))
     # Going out and back time and again is a ferry's or a pilot boat's job.
-    strength *= context.steadiness(turns, turns, hours=48)
+    strength *= context.steadiness(turns, turns, hours=settings.routine_hours)
     return context.findings(
         "u_turn",
         strength,

@@ -1,5 +1,7 @@
 """Sailing against a lane."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
@@ -12,21 +14,41 @@ from wakeline.tracks.legs import UNDER_WAY
 _OTHER_CRAFT = dict.fromkeys(("towing", "other", "sailing", "pleasure", "fishing"), 0.4)
 
 
-def wrong_way(lanes: Lanes) -> pl.DataFrame:
+@dataclass(frozen=True)
+class WrongWaySettings:
+    """A pair is the value at which a leg starts to count, and that at which it counts in full."""
+
+    min_knots: float = UNDER_WAY
+    max_cosine: float = -0.7  # of the angle between course and lane: about 135 degrees
+    same_way_share: tuple[float, float] = (0.05, 0.012)  # of the traffic there
+    oncoming_passes: tuple[float, float] = (10, 40)
+    alarming_minutes: float = 8.0
+
+
+DEFAULTS = WrongWaySettings()
+
+
+def wrong_way(lanes: Lanes, settings: WrongWaySettings = DEFAULTS) -> pl.DataFrame:
     """Sailing against a route, in water where next to nobody else does."""
     context, baseline = lanes.context, lanes.baseline
-    chosen = np.flatnonzero(lanes.inside & (lanes.along < -0.7) & (lanes.knots >= UNDER_WAY))
+    chosen = np.flatnonzero(
+        lanes.inside & (lanes.along < settings.max_cosine) & (lanes.knots >= settings.min_knots)
+    )
     rows, course = lanes.rows[chosen], lanes.course[chosen]
     alike, oncoming = (baseline.passes_around(rows, course + turn) for turn in (0, 180))
     # The ship's own votes may be among them, in up to four of the nine cells.
-    weight = rarity(alike - 4, oncoming, 0.05, 0.012) * ramp(oncoming, 10, 40)
+    weight = rarity(alike - 4, oncoming, *settings.same_way_share) * ramp(
+        oncoming, *settings.oncoming_passes
+    )
     weight *= lanes.evidence(chosen) * lanes.alignment(chosen)
     weight *= ramp(-lanes.along[chosen], 0.88, 0.98)  # less for crossing on a slant
     chosen, weight = chosen[weight > 0], weight[weight > 0]
     spells = lanes.spells(chosen, 10 * MINUTE)
     peak = chosen[spells.peak(weight * -lanes.along[chosen])]
     worst, minutes = lanes.near[peak], spells.minutes()
-    strength = tapered(spells.minutes(weight) / 8) * ramp(spells.sizes, 0, 2)
+    strength = tapered(spells.minutes(weight) / settings.alarming_minutes) * ramp(
+        spells.sizes, 0, 2
+    )
     strength *= context.type_weight(
         worst, 1, excuse_work=True, passenger=1, **_OTHER_CRAFT
     ) * lanes.steadiness(worst)
