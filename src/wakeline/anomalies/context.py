@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,12 +13,12 @@ from wakeline.ais.ship_types import CLASSES
 from wakeline.anomalies.scores import FAINTEST
 from wakeline.compiled import Floats, Ints, Mask
 from wakeline.geo.area import Area
-from wakeline.geo.cells import distinct
+from wakeline.geo.cells import distinct, find
 from wakeline.geo.open_sea import at_sea
 from wakeline.geo.sphere import KNOT, distances
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.legs import STILL, UNDER_WAY, Legs, Spells
+from wakeline.tracks.legs import STILL, UNDER_WAY, Legs
 from wakeline.vessels.labels import Labels
 
 MINUTE, HOUR = 60.0, 3600.0
@@ -25,6 +26,15 @@ MINUTE, HOUR = 60.0, 3600.0
 _AT_WORK = (3, 7, 8, 11, 12)
 _IN_TROUBLE = (2, 6)  # not under command, aground
 _SMALL = 40.0  # metres
+
+
+class StopFixes(NamedTuple):
+    """Stops in the order of track and time."""
+
+    first: Ints  # fixes of the legs
+    last: Ints
+    start: Floats  # exact times, which those thinned fixes only approach
+    end: Floats
 
 
 @dataclass(frozen=True)
@@ -63,8 +73,18 @@ class Context:
         return np.where(trawls & (types == len(CLASSES)), CLASSES.index("fishing"), types)
 
     @cached_property
-    def stops(self) -> Spells:
-        return Spells.of(self.legs, np.flatnonzero(self.legs.knots < STILL), bridge=10 * MINUTE)
+    def stops(self) -> StopFixes:
+        """The fleet's stops that lie in the area."""
+        track, start, end, lon, lat = (
+            self.fleet.stops[name].to_numpy() for name in ("track", "start", "end", "lon", "lat")
+        )
+        track = self.renumbered(track)
+        kept = track >= 0
+        if self.area is not None:
+            kept &= self.area.contains(lon, lat)
+        track, start, end, time = track[kept], start[kept], end[kept], self.legs.fixes.time
+        first, last = self.legs.at(track, start), self.legs.at(track, end)
+        return StopFixes(np.minimum(first + (time[first] < start), last), last, start, end)
 
     @cached_property
     def manoeuvres(self) -> Ints:
@@ -72,11 +92,15 @@ class Context:
         legs, turns = self.legs, self.legs.turning_points
         brisk = self.speed_over(turns, -10 * MINUTE) + self.speed_over(turns, 10 * MINUTE)
         manoeuvres = np.sort(np.concatenate([self.stops.first, turns[brisk >= 2 * UNDER_WAY]]))
-        # A ship that has not got under way since is still at the same halt.
+        # A ship that has not got under way since is still at the same manoeuvre.
         sailed = np.cumsum(legs.knots >= UNDER_WAY)[manoeuvres]
         return manoeuvres[
             (np.diff(sailed, prepend=-9) >= 2) | (np.diff(legs.track[manoeuvres], prepend=-1) > 0)
         ]
+
+    def renumbered(self, fleet_track: Ints) -> Ints:
+        """The track for each row of `fleet.tracks`, or -1 if it never enters the area."""
+        return find(self.fleet_track, fleet_track)
 
     def type_weight(
         self, fixes: Ints, unknown: float, *, excuse_work: bool = True, **weights: float

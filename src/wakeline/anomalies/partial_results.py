@@ -26,12 +26,11 @@ from wakeline.anomalies.context import Context
 from wakeline.anomalies.lanes import Lanes
 from wakeline.anomalies.reception import Reception
 from wakeline.anomalies.stop_places import count_stops
+from wakeline.compiled import Ints
 from wakeline.geo.area import Area
 from wakeline.routes.network import RouteNetwork
 from wakeline.tracks.arrays import Tracks, offsets_of
-from wakeline.tracks.cut import VOYAGES, cut
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.trips import CROSSINGS, split_at_turnarounds
 
 _LANE_CHECKS = (
     *(wrong_way.wrong_way, off_route.off_route, u_turn.u_turns),
@@ -47,7 +46,7 @@ class PartialResults:
 
     ids: pl.Series
     voyages: pl.DataFrame
-    trips: pl.DataFrame  # those on a route
+    trips: pl.DataFrame  # with their ids, as `trip`
     findings: pl.DataFrame
     gaps: pl.DataFrame
     stop_counts: pl.DataFrame
@@ -56,9 +55,9 @@ class PartialResults:
 
     @classmethod
     def of(
-        cls, maps: Sequence[tuple[RouteNetwork, TrafficBaseline]], area: Area | None, whole: Fleet
+        cls, maps: Sequence[tuple[RouteNetwork, TrafficBaseline]], area: Area | None, fleet: Fleet
     ) -> Self:
-        context = Context(whole, area)
+        context = Context(fleet, area)
         findings = [check(context) for check in _TRACK_CHECKS]
         findings.append(position_jump.position_jumps(context))
         findings.append(shared_identity.shared_identities(context))
@@ -66,12 +65,10 @@ class PartialResults:
             lanes = Lanes.of(context, network, baseline)
             findings += [check(lanes) for check in _LANE_CHECKS]
         reception, gaps = reception_and_gaps(context)
-        # Numbered by track instead of vessel, so that the pieces name their hull.
-        hulls = replace(context.legs.fixes, vessel=np.arange(len(context.tracks)))
         return cls(
-            whole.ids(context.tracks),
-            _spans(cut(hulls, VOYAGES)[0]),
-            _trips_on_routes(hulls, [network for network, _ in maps]),
+            fleet.ids(context.tracks),
+            _in_area(context, fleet.voyages, fleet.voyage_track),
+            _in_area(context, fleet.trips, fleet.trip_track, trip=fleet.trip_ids),
             pl.concat(findings),
             gaps,
             count_stops(context),
@@ -94,14 +91,11 @@ class PartialResults:
         )
 
 
-def _spans(pieces: Tracks) -> pl.DataFrame:
-    return pl.DataFrame({"track": pieces.vessel, "start": pieces.start, "end": pieces.end})
-
-
-def _trips_on_routes(hulls: Tracks, maps: Sequence[RouteNetwork]) -> pl.DataFrame:
-    trips = split_at_turnarounds(cut(hulls, CROSSINGS)[0]) if maps else hulls.take([])
-    ids = pl.repeat(None, len(trips), dtype=pl.String, eager=True)
-    for route_map in maps:
-        names = pl.Series([*route_map.ids, None], dtype=pl.String)
-        ids = ids.fill_null(names.gather(route_map.match(trips).route))
-    return _spans(trips).with_columns(route=ids).drop_nulls()
+def _in_area(context: Context, journeys: Tracks, track: Ints, **more: pl.Series) -> pl.DataFrame:
+    """`track`, and the `start` and `end` of what lies in the area, for each that enters it."""
+    journeys = replace(journeys, vessel=np.arange(len(journeys)))
+    if context.area is not None:
+        journeys = journeys.keep(context.area.contains(journeys.lon, journeys.lat))
+    rows = journeys.vessel
+    spans = {"track": context.renumbered(track[rows]), "start": journeys.start, "end": journeys.end}
+    return pl.DataFrame(spans | {name: column.gather(rows) for name, column in more.items()})

@@ -12,22 +12,26 @@ from wakeline.anomalies.words import with_circumstances
 from wakeline.tracks.arrays import as_datetimes
 from wakeline.tracks.segmentation import SEGMENTATION
 
+_JUST_ENDED = 300.0  # seconds; a stop and a finding about it begin within a leg or two
 _VERDICT = ("route", "score", "flagged", "reason", "explanation", "time", "lon", "lat")
 
 
-def per_event(results: PartialResults, threshold: float) -> pl.DataFrame:
-    events = _events(results).join(_routes(results), on=["track", "voyage_start"], how="left")
-    return _finished(results, events, threshold, "voyage_start")
+def per_event(results: PartialResults, threshold: float, matched: pl.DataFrame) -> pl.DataFrame:
+    """A row for each finding. `matched` has the `trip` id and `route` of the trips on a route."""
+    routes = _routes(results, matched)
+    events = _with_trips(_events(results), results.trips)
+    events = events.join(routes, on=["track", "voyage_start"], how="left")
+    return _finished(results, events, threshold, "voyage_start", "trip")
 
 
-def per_voyage(results: PartialResults, threshold: float) -> pl.DataFrame:
+def per_voyage(results: PartialResults, threshold: float, matched: pl.DataFrame) -> pl.DataFrame:
     """Each voyage takes its worst finding, however small a part of the voyage that is."""
     key = ["track", "voyage_start"]
     worst = _events(results).sort("strength", -pl.col("rank"), -pl.col("time"), "explanation")
     voyages = (
         results.voyages.rename({"start": "voyage_start", "end": "voyage_end"})
         .join(worst.unique(key, keep="last"), on=key, how="full", coalesce=True)
-        .join(_routes(results), on=key, how="left")
+        .join(_routes(results, matched), on=key, how="left")
         .with_columns(
             start=pl.min_horizontal("voyage_start", "time"),
             end=pl.max_horizontal(pl.coalesce("voyage_end", "end"), "time"),
@@ -54,16 +58,27 @@ def _events(results: PartialResults) -> pl.DataFrame:
     )
 
 
-def _routes(results: PartialResults) -> pl.DataFrame:
+def _routes(results: PartialResults, matched: pl.DataFrame) -> pl.DataFrame:
     """The route on which each voyage spent the most time."""
+    trips = results.trips.join(matched.select("trip", "route").drop_nulls(), on="trip")
     return (
-        _on_voyages(results.trips, results, "end")
+        _on_voyages(trips, results, "end")
         .group_by("track", "voyage_start", "route")
         .agg(seconds=(pl.col("end") - pl.col("start")).round().sum())
         .sort("seconds", "route")
         .unique(["track", "voyage_start"], keep="last")
         .drop("seconds")
     )
+
+
+def _with_trips(events: pl.DataFrame, trips: pl.DataFrame) -> pl.DataFrame:
+    """Adds the `trip` under way at the worst moment, or else the one that the event ended."""
+    trips = trips.select("track", "trip", trip_start="start", trip_end="end").sort("trip_start")
+    events = events.sort("time").join_asof(
+        trips, left_on="time", right_on="trip_start", by="track", check_sortedness=False
+    )
+    lasted = pl.col("trip_end") + _JUST_ENDED >= pl.min_horizontal("start", "time")
+    return events.with_columns(trip=pl.when(lasted).then("trip"))
 
 
 def _on_voyages(rows: pl.DataFrame, results: PartialResults, when: str) -> pl.DataFrame:
@@ -83,7 +98,7 @@ def _finished(
     rows = rows.with_columns(
         *(
             as_datetimes(rows[name].to_numpy()).alias(name)
-            for name in ("start", "end", "time", *more)
+            for name in ("start", "end", "time", "voyage_start")
         ),
         mmsi=results.ids.gather(rows["track"]),
         score=score(pl.col("strength")),

@@ -13,6 +13,7 @@ from wakeline.anomalies import tables
 from wakeline.anomalies.partial_results import PartialResults
 from wakeline.anomalies.scores import FALSE_ALARM_RATE, threshold
 from wakeline.errors import WakelineError
+from wakeline.geo.area import Area
 from wakeline.pipeline.route_map import RouteMap, as_route_map
 from wakeline.pipeline.routes import TooLittleTraffic, learn_routes
 from wakeline.tracks.fleet import Fleet
@@ -65,13 +66,23 @@ def find_anomalies(
         maps = _learned(traffic) if maps is None else maps
         judges = [(each, each.baseline) for each in maps if each.baseline]
         survey = PartialResults.concat(traffic.map(partial(PartialResults.of, judges, area)))
+        matched = pl.concat(traffic.map(partial(_matched, maps, area)))
     if area is not None and survey.ids.is_empty():
         raise WakelineError(
             "No position lies in the route map's area; leave out --routes to learn a map of "
             "these waters."
         )
-    table = _TABLES[per](survey, limit)
+    table = _TABLES[per](survey, limit, matched)
     return table if ids is None else table.filter(pl.col("mmsi").is_in(ids.implode()))
+
+
+def _matched(maps: Sequence[RouteMap], area: Area | None, fleet: Fleet) -> pl.DataFrame:
+    trips, rows = fleet.trips_in(area)
+    routes = pl.repeat(None, len(trips), dtype=pl.String, eager=True)
+    for each in maps:
+        names = pl.Series([*each.ids, None], dtype=pl.String)
+        routes = routes.fill_null(names.gather(each.match(trips).route))
+    return pl.DataFrame({"trip": fleet.trip_ids.gather(rows), "route": routes})
 
 
 def _wanted_ids(wanted: Selection, fleet: Fleet) -> pl.Series:

@@ -52,29 +52,29 @@ def _sudden_stops(
     context: Context, time: Floats, knots: Floats, offsets: Ints, settings: SuddenStopSettings
 ) -> pl.DataFrame:
     legs, stops = context.legs, context.stops
-    halted = 1 + np.flatnonzero(
+    slowed = 1 + np.flatnonzero(
         (knots[1:] <= settings.stopped_knots) & (knots[:-1] > settings.stopped_knots)
     )
     fast = np.append(-1, np.flatnonzero(knots >= settings.cruising_knots))
-    was_fast = fast[np.searchsorted(fast, halted) - 1]
-    track = np.searchsorted(offsets, halted, "right") - 1
-    seconds = time[halted] - time[was_fast]
+    was_fast = fast[np.searchsorted(fast, slowed) - 1]
+    track = np.searchsorted(offsets, slowed, "right") - 1
+    seconds = time[slowed] - time[was_fast]
     abrupt = (
         (was_fast >= offsets[track])
         & (seconds <= settings.max_minutes * MINUTE)
-        & (len(stops.members) > 0)
+        & (len(stops.first) > 0)
     )
-    halted, was_fast, track, seconds = (each[abrupt] for each in (halted, was_fast, track, seconds))
+    slowed, was_fast, track, seconds = (each[abrupt] for each in (slowed, was_fast, track, seconds))
 
     # The positions must show the ship lying still for some minutes afterwards.
-    fix = legs.at(track, time[halted])
+    fix = legs.at(track, time[slowed])
     stop = np.minimum(np.searchsorted(stops.last, fix, "right"), len(stops.last) - 1)
     first, last = stops.first[stop], stops.last[stop]
-    stayed = (legs.fixes.time[last] - time[halted]) / MINUTE
-    stayed *= (legs.track[last] == track) & (legs.fixes.time[first] <= time[halted] + 4 * MINUTE)
+    stayed = (stops.end[stop] - time[slowed]) / MINUTE
+    stayed *= (legs.track[last] == track) & (stops.start[stop] <= time[slowed] + 4 * MINUTE)
 
     worst = np.maximum(fix, first)
-    braking = (knots[was_fast] - knots[halted]) / np.maximum(seconds, 5)
+    braking = (knots[was_fast] - knots[slowed]) / np.maximum(seconds, 5)
     approach = context.speed_over(worst, -20 * MINUTE)
     inshore = 0.5 * ramp(approach / knots[was_fast], 0.8, 0.9) * ramp(stayed, 180, 120)
     strength = tapered(braking * MINUTE / settings.alarming_knots_per_minute) * ramp(
@@ -88,7 +88,7 @@ def _sudden_stops(
         strength,
         (np.maximum(worst - 1, legs.fixes.offsets[track]), worst, last),
         lambda i: (
-            f"speed fell from {knots[was_fast[i]]:.1f} to {knots[halted[i]]:.1f} kn in "
+            f"speed fell from {knots[was_fast[i]]:.1f} to {knots[slowed[i]]:.1f} kn in "
             f"{duration(seconds[i] / MINUTE)}, "
             + (
                 f"and it lay still for {duration(stayed[i])}"

@@ -54,8 +54,10 @@ def u_turns(lanes: Lanes, settings: UTurnSettings = DEFAULTS) -> pl.DataFrame:
     strength *= context.type_weight(turns, 1, passenger=0.7) * lanes.steadiness(turns)
     # Inshore, a ship that stopped as it turned was calling at a berth.
     earlier, later = (legs.shift(turns, legs.clock, by * MINUTE) for by in (-15, 15))
-    stops = np.searchsorted(context.stops.members, [earlier, later])
-    strength *= context.inshore_weight(turns, 0.4 * (stops[0] == stops[1]))
+    stops = np.searchsorted(context.stops.first, later) - np.searchsorted(
+        context.stops.last, earlier, "right"
+    )
+    strength *= context.inshore_weight(turns, 0.4 * (stops <= 0))
     # Going out and back time and again is a ferry's or a pilot boat's job.
     strength *= context.steadiness(turns, turns, hours=settings.routine_hours)
     return context.findings(
