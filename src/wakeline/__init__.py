@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from wakeline import sample
     from wakeline.errors import WakelineError
     from wakeline.pipeline.anomalies import find_anomalies
+    from wakeline.pipeline.assignment import assign_routes
     from wakeline.pipeline.route_map import RouteMap
-    from wakeline.pipeline.routes import assign_routes, learn_routes
+    from wakeline.pipeline.routes import learn_routes
     from wakeline.pipeline.waterway_classifier import WaterwayClassifier
     from wakeline.report import figures
     from wakeline.report.api import write_report
@@ -49,7 +50,7 @@ _HOMES = {
     "VesselClassifier": "vessels.classifier",
     "WakelineError": "errors",
     "WaterwayClassifier": "pipeline.waterway_classifier",
-    "assign_routes": "pipeline.routes",
+    "assign_routes": "pipeline.assignment",
     "classify": "vessels.api",
     "clean": "tracks.api",
     "cut_tracks": "tracks.api",

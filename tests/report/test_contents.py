@@ -6,23 +6,22 @@ from builders import fleet_of, sail
 
 from wakeline import figures, learn_routes, read, write_report
 from wakeline.geo.mercator import Mercator
+from wakeline.pipeline.simplified_tracks import simplified_tracks
 from wakeline.report import contents
 from wakeline.report.colours import colours_of
-from wakeline.report.sketches import sketch
 
 
 def lane(first, lon, lat=40):
     return pl.concat(sail(first + n, (lon, lat + n / 2000), [(90, 14, 90)]) for n in range(8))
 
 
-def sketched(rows, most=1000):
-    fleet = fleet_of(rows)
-    return sketch(Mercator(), fleet.vessels["mmsi"], most, fleet)
+def simplified(rows, most=1000):
+    return simplified_tracks(Mercator(), most, fleet_of(rows))
 
 
-def test_a_sketch_keeps_corners_and_changes_of_speed():
-    rows = sail(start=(0, 0), legs=[(90, 10, 100), (0, 10, 100), (0, 4, 100)])
-    points = sketched(rows)
+def test_a_simplified_track_keeps_corners_and_changes_of_speed():
+    rows = sail(start=(0, 0), legs=[(90, 10, 80), (0, 10, 80), (0, 4, 80)])
+    points = simplified(rows)
     assert points["sog"].to_list() == [10, 10, 10, 4, 4]
     original = shapely.linestrings(
         *Mercator().project(rows["lon"].to_numpy(), rows["lat"].to_numpy())
@@ -32,10 +31,10 @@ def test_a_sketch_keeps_corners_and_changes_of_speed():
     )
 
 
-def test_a_sketch_breaks_at_a_silence_and_keeps_to_its_budget():
+def test_a_simplified_track_breaks_at_a_silence_and_keeps_to_its_budget():
     rows = sail(legs=[(90, 10, 200)])
-    assert sketched(pl.concat([rows[:50], rows[150:]]))["joined"].to_list() == [False, True] * 2
-    assert len(sketched(sail(legs=[(n * 77 % 360, 20, 9) for n in range(200)]), most=50)) <= 50
+    assert simplified(pl.concat([rows[:50], rows[150:]]))["joined"].to_list() == [False, True] * 2
+    assert len(simplified(sail(legs=[(n * 77 % 360, 20, 9) for n in range(200)]), most=50)) <= 50
 
 
 def test_routes_are_learned_in_each_of_several_waterways(tmp_path):

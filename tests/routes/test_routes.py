@@ -127,7 +127,7 @@ def test_partial_trips_are_matched_and_misfits_are_not(route_map):
         ships(500, 1, [(0, -3), (20, -3)], spread=0),
     ]
     table = assign_routes(pl.concat(trips), route_map)
-    assert table.columns == ["mmsi", "start", "end", "route", "offset_m"]
+    assert table.columns == ["mmsi", "trip", "start", "end", "route", "offset_m"]
     assert table["route"].to_list() == [*route_map.ids[1:], None, None, None]
     west = kilometres(route_map.routes[2])[:, 1].mean()
     assert table["offset_m"][1] == pytest.approx(1000 * abs(2.1 - west), abs=15)

@@ -40,7 +40,7 @@ def learn(
         typer.Option("--from", help="Take the routes from the lines of this GeoJSON file."),
     ] = None,
 ) -> None:
-    """Learn the routes that traffic keeps to, and what is normal along them."""
+    """Learn the routes that traffic keeps to, and what is usual along them."""
     from wakeline.pipeline.routes import learn_routes
 
     route_map = learn_routes(traffic, drawn=drawn)
@@ -68,8 +68,8 @@ def export(
 
 
 def _check_assign(routes: Path, model: Path | None) -> None:
+    from wakeline.pipeline.assignment import classifier_for
     from wakeline.pipeline.route_map import RouteMap
-    from wakeline.pipeline.routes import classifier_for
 
     route_map = RouteMap.load(routes)
     if model is not None:
@@ -87,6 +87,6 @@ def assign(
     output: Output = None,
 ) -> None:
     """Put every trip on a route, or on none."""
-    from wakeline.pipeline.routes import assign_routes
+    from wakeline.pipeline.assignment import assign_routes
 
     deliver(assign_routes(traffic, routes, model=model), output, "Trips")

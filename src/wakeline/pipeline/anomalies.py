@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import polars as pl
 
@@ -14,8 +14,10 @@ from wakeline.anomalies.partial_results import PartialResults
 from wakeline.anomalies.scores import FALSE_ALARM_RATE, threshold
 from wakeline.errors import WakelineError
 from wakeline.geo.area import Area
+from wakeline.pipeline.matched_trips import MatchedTrips
+from wakeline.pipeline.passes import Collector, one_pass
 from wakeline.pipeline.route_map import RouteMap, as_route_map
-from wakeline.pipeline.routes import TooLittleTraffic, learn_routes
+from wakeline.pipeline.routes import TooLittleTraffic, TripSample, measure_use
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 
@@ -37,8 +39,8 @@ def find_anomalies(
 
     The columns are `mmsi, start, end, route, score, flagged, reason, explanation`, and the `time,
     lon, lat` of the worst moment. With `per="event"` each finding is a row, with its own `start`
-    and `end`, and `voyage_start`. About one voyage in `10 ** score` scores as high, and those rarer
-    than `false_alarm_rate` are flagged.
+    and `end`, `voyage_start` and `trip`. About one voyage in `10 ** score` scores as high, and
+    those rarer than `false_alarm_rate` are flagged.
 
     `routes` is a map, to whose area the positions are clipped. Without one, it is learned from
     the positions. A list of maps clips nothing, and each judges its own waters; an empty list
@@ -55,45 +57,63 @@ def find_anomalies(
     elif routes is not None:
         maps = [as_route_map(each) for each in routes]
     wanted = Selection.of({"mmsi": reading.pop("mmsi", None), "type": reading.pop("type", None)})
+    reading.setdefault("single_pass", maps is not None)
     with opened(source, **reading) as traffic:
-        if traffic.selection.limits_vessels:
-            traffic.tally.note("Only some vessels were read, so meetings and silences go unseen.")
-        ids = (
-            pl.concat(traffic.map(partial(_wanted_ids, wanted))) if wanted.limits_vessels else None
-        )
-        if ids is not None and ids.is_empty():
-            raise WakelineError("No vessel in the input fits --mmsi and --type; check them.")
-        maps = _learned(traffic) if maps is None else maps
-        judges = [(each, each.baseline) for each in maps if each.baseline]
-        survey = PartialResults.concat(traffic.map(partial(PartialResults.of, judges, area)))
-        matched = pl.concat(traffic.map(partial(_matched, maps, area)))
-    if area is not None and survey.ids.is_empty():
+        ids = Collector(partial(_wanted_ids, wanted))
+        if maps is None:
+            maps, matched = _learned(traffic, ids)
+            results = run_checks(traffic, maps, area)
+        else:
+            matched = [MatchedTrips(each) for each in maps]
+            results = run_checks(traffic, maps, area, ids, *matched)
+            _refuse_no_vessel(ids)
+    if area is not None and results.ids.is_empty():
         raise WakelineError(
             "No position lies in the route map's area; leave out --routes to learn a map of "
             "these waters."
         )
-    table = _TABLES[per](survey, limit, matched)
-    return table if ids is None else table.filter(pl.col("mmsi").is_in(ids.implode()))
+    table = _TABLES[per](results, limit, _first_routes(matched))
+    return table.filter(pl.col("mmsi").is_in(pl.concat(ids.parts).implode()))
 
 
-def _matched(maps: Sequence[RouteMap], area: Area | None, fleet: Fleet) -> pl.DataFrame:
-    trips, rows = fleet.trips_in(area)
-    routes = pl.repeat(None, len(trips), dtype=pl.String, eager=True)
-    for each in maps:
-        names = pl.Series([*each.ids, None], dtype=pl.String)
-        routes = routes.fill_null(names.gather(each.match(trips).route))
-    return pl.DataFrame({"trip": fleet.trip_ids.gather(rows), "route": routes})
+def run_checks(
+    traffic: Traffic, maps: Sequence[RouteMap], area: Area | None, *also: Collector[Any]
+) -> PartialResults:
+    """The last pass: every check, on the positions in the `area`."""
+    if traffic.selection.limits_vessels:
+        traffic.tally.note("Only some vessels were read, so meetings and silences go unseen.")
+    judges = [(each, each.baseline) for each in maps if each.baseline]
+    check = partial(PartialResults.of, judges, area)
+    return PartialResults.concat(one_pass(traffic, check, *also))
+
+
+def _learned(
+    traffic: Traffic, ids: Collector[pl.Series]
+) -> tuple[list[RouteMap], list[MatchedTrips]]:
+    """The traffic's own map and the trips on it, or neither."""
+    trips = TripSample.of(traffic, ids)
+    _refuse_no_vessel(ids)
+    try:
+        route_map, matched = measure_use(traffic, trips.find_routes())
+    except TooLittleTraffic:
+        log.info("Too little traffic to learn routes: only the checks that need no map were run.")
+        return [], []
+    return [route_map], [matched]
+
+
+def _first_routes(matched: Sequence[MatchedTrips]) -> pl.DataFrame:
+    """Each `trip` that is on a `route`, by the first map that has one for it."""
+    none = pl.DataFrame(schema={"trip": pl.String, "route": pl.String})
+    routes = pl.concat([none, *(each.table().select(none.columns) for each in matched)])
+    return routes.drop_nulls().unique("trip", keep="first", maintain_order=True)
 
 
 def _wanted_ids(wanted: Selection, fleet: Fleet) -> pl.Series:
     choices = {"mmsi": wanted.ids, "declared_type": wanted.types}
     fits = (pl.col(k).cast(pl.String).is_in(list(v)) for k, v in choices.items() if v is not None)
-    return fleet.vessels.filter(fits)["mmsi"]
+    return fleet.vessels.filter(True, *fits)["mmsi"]
 
 
-def _learned(traffic: Traffic) -> list[RouteMap]:
-    try:
-        return [learn_routes(traffic)]
-    except TooLittleTraffic:
-        log.info("Too little traffic to learn routes: only the checks that need no map were run.")
-        return []
+def _refuse_no_vessel(ids: Collector[pl.Series]) -> None:
+    if not any(map(len, ids.parts)):
+        raise WakelineError("No vessel in the input fits --mmsi and --type; check them.")

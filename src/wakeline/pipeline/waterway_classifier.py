@@ -17,8 +17,8 @@ from wakeline.learning.metrics import Scores
 from wakeline.learning.model_file import open_model, save_model
 from wakeline.learning.sampling import Labelled, sample
 from wakeline.learning.splits import hold_out
+from wakeline.pipeline.matched_trips import check_model, trips_on_routes
 from wakeline.pipeline.route_map import RouteMap, as_route_map
-from wakeline.pipeline.routes import assign_routes
 from wakeline.routes.waterways.inputs import Frame
 from wakeline.routes.waterways.model import PAPER_RECIPE, PAPER_TRIP_COUNT, TripModel, check_network
 from wakeline.tracks.arrays import Tracks
@@ -72,6 +72,7 @@ class WaterwayClassifier:
         if checkpoint is not None:
             checkpoint = check_writable(checkpoint)
         route_map = as_route_map(routes)
+        reading.setdefault("single_pass", True)
         with opened(source, **reading) as traffic:
             parts = traffic.map(partial(_on_routes, route_map))
             trips, _ = sample(parts, self.max_trips, len(route_map.ids))
@@ -94,7 +95,10 @@ class WaterwayClassifier:
     ) -> pl.DataFrame:
         """``assign_routes`` with this model choosing the route of each trip that fits one."""
         self._check_fitted()
-        return assign_routes(source, routes, model=self, **reading)
+        check_model(route_map := as_route_map(routes), self)
+        reading.setdefault("single_pass", True)
+        with opened(source, **reading) as traffic:
+            return trips_on_routes(traffic, route_map, self)
 
     def predict_trips(self, trips: Tracks) -> list[str]:
         """A route id for each trip, however odd the trip."""
@@ -127,7 +131,7 @@ class WaterwayClassifier:
 
 
 def _on_routes(route_map: RouteMap, fleet: Fleet) -> Labelled:
-    trips = route_map.trips(fleet)
+    trips, _ = fleet.trips_in(route_map.area)
     return Labelled.of(trips, fleet.ids(trips), route_map.match(trips).route)
 
 

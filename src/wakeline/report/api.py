@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Unpack
 
 from wakeline.atomic import atomic_output, check_page_path
+from wakeline.pipeline.answers import Answers
+from wakeline.pipeline.everything import answer_everything
 from wakeline.pipeline.route_map import RouteMap, as_route_map
-from wakeline.report.answers import Answers
-from wakeline.report.contents import contents
+from wakeline.report.contents import contents, points_per_track
 from wakeline.tracks.traffic import Reading, Source, opened
 from wakeline.vessels.api import Model, as_classifier
 
@@ -39,8 +40,8 @@ def write_report(
     check_page_path(path)
     classifier, route_map = as_classifier(model), None if routes is None else as_route_map(routes)
     with opened(source, **reading) as traffic:
-        answers = Answers.of(traffic, classifier, route_map)
-        data, omissions = contents(traffic, answers)
+        answers, drawing = answer_everything(traffic, classifier, route_map, points_per_track)
+    data, omissions = contents(answers, drawing)
     data |= {"plots": plots(), "streets": STREET_MAP, "aboutRoutes": answers.about_routes}
     # Packed, the user's text cannot be taken for markup, and the page is a third of the size.
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)

@@ -2,89 +2,60 @@
 
 import base64
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
-from wakeline.compiled import Floats, Ints, Mask
+from wakeline.compiled import Floats
 from wakeline.geo.mercator import Mercator
 from wakeline.geo.open_sea import at_sea
+from wakeline.pipeline.density import Box, Density, Raster
 from wakeline.report.colours import LAND, TRAFFIC
-from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.traffic import Traffic
 
-_PIXELS = 1400  # on the longer side
 _SHADES = 15
+_DARKEST_FROM = 0.98  # quantile of the counts in the pixels that have any
 _COAST_FROM = 600_000.0  # metres across; nearer, the open-sea mask is too coarse for a coast
 
-Box = tuple[float, float, float, float]
 
-
-@dataclass(frozen=True)
-class _Canvas:
-    left: float
-    top: float
-    pixel: float
-    width: int
-    height: int
-
-    @classmethod
-    def over(cls, box: Box) -> Self:
-        left, bottom, right, top = box
-        pixel = max(right - left, top - bottom) / _PIXELS
-        return cls(
-            left, top, pixel, int((right - left) / pixel) + 1, int((top - bottom) / pixel) + 1
-        )
-
-    def pixels(self, x: Floats, y: Floats) -> Ints:
-        column, row = (x - self.left) / self.pixel, (self.top - y) / self.pixel
-        inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
-        return row[inside].astype(np.int64) * self.width + column[inside].astype(np.int64)
-
-    def picture(self, shades: Ints | Mask, colour: str, opacities: Floats) -> dict[str, Any]:
-        image = Image.fromarray(shades.astype(np.uint8).reshape(self.height, self.width))
-        image.putpalette(ImageColor.getrgb(colour) * len(opacities))
-        image.save(
-            png := io.BytesIO(), "PNG", transparency=bytes((255 * opacities).astype(np.uint8))
-        )
-        return {
-            "url": f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}",
-            "x": self.left,
-            "y": self.top,
-            "w": self.width * self.pixel,
-            "h": self.height * self.pixel,
-            "pixel": self.pixel,
-        }
-
-
-def backdrop(traffic: Traffic, mercator: Mercator, boxes: Sequence[Box]) -> list[dict[str, Any]]:
-    """A picture of each box with its place on the map; under a wide first one, the land."""
-    canvases = [_Canvas.over(box) for box in boxes]
-    counts = [np.zeros(canvas.width * canvas.height, np.int64) for canvas in canvases]
-    for part in traffic.map(partial(_pixels, mercator, canvases)):
-        for count, pixels in zip(counts, part, strict=True):
-            np.add.at(count, pixels, 1)
-    pictures = []
-    for canvas, count in zip(canvases, counts, strict=True):
-        busy = np.quantile(count[count > 0], 0.98) if count.any() else 1
-        shades = np.ceil(_SHADES * np.minimum(np.log1p(count) / np.log1p(busy), 1)).astype(np.int64)
-        pictures.append(canvas.picture(shades, TRAFFIC, np.linspace(0, 0.7, _SHADES + 1)))
-    left, bottom, right, top = boxes[0]
+def backdrop(density: Density, mercator: Mercator, extent: Box) -> list[dict[str, Any]]:
+    """A picture of each raster with its place on the map; under a wide extent, the land."""
+    pictures = list(map(_traffic, density.rasters, density.counts))
+    left, bottom, right, top = extent
     if (margin := max(right - left, top - bottom) / 2) >= _COAST_FROM / 2:
-        wide = _Canvas.over((left - margin, bottom - margin, right + margin, top + margin))
-        rows, columns = np.indices((wide.height, wide.width)) + 0.5
-        place = mercator.invert(wide.left + columns * wide.pixel, wide.top - rows * wide.pixel)
-        pictures.insert(0, wide.picture(~at_sea(*place), LAND, np.array([0.0, 1.0])))
+        wide = Raster.over((left - margin, bottom - margin, right + margin, top + margin))
+        pictures.insert(0, _land(wide, mercator))
     return pictures
 
 
-def _pixels(mercator: Mercator, canvases: Sequence[_Canvas], fleet: Fleet) -> list[Ints]:
-    """Ships at rest would outshine the lanes, so a fix counts only if it lies in a new spot."""
-    lon, lat = fleet.tracks.lon, fleet.tracks.lat
-    moved = np.abs(np.diff(lon, prepend=0)) + np.abs(np.diff(lat, prepend=0)) > 2e-4
-    x, y = mercator.project(lon[moved], lat[moved])
-    return [canvas.pixels(x, y) for canvas in canvases]
+def _traffic(raster: Raster, counts: NDArray[np.uint32]) -> dict[str, Any]:
+    shades = np.zeros(len(counts), np.uint8)
+    if len(sailed := np.flatnonzero(counts > 0)):
+        share = np.log1p(counts[sailed]) / np.log1p(np.quantile(counts[sailed], _DARKEST_FROM))
+        shades[sailed] = np.ceil(_SHADES * np.minimum(share, 1))
+    return _picture(raster, shades, TRAFFIC, np.linspace(0, 0.7, _SHADES + 1))
+
+
+def _land(raster: Raster, mercator: Mercator) -> dict[str, Any]:
+    x = raster.left + (np.arange(raster.width) + 0.5) * raster.pixel
+    y = raster.top - (np.arange(raster.height) + 0.5) * raster.pixel
+    land = ~at_sea(*mercator.invert(x[None, :], y[:, None]))
+    return _picture(raster, land.astype(np.uint8), LAND, np.array([0.0, 1.0]))
+
+
+def _picture(
+    raster: Raster, shades: NDArray[np.uint8], colour: str, opacities: Floats
+) -> dict[str, Any]:
+    image = Image.fromarray(shades.reshape(raster.height, raster.width))
+    image.putpalette(ImageColor.getrgb(colour) * len(opacities))
+    transparency = bytes((255 * opacities).astype(np.uint8))
+    image.save(png := io.BytesIO(), "PNG", transparency=transparency, compress_level=3)
+    return {
+        "url": f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}",
+        "x": raster.left,
+        "y": raster.top,
+        "w": raster.width * raster.pixel,
+        "h": raster.height * raster.pixel,
+        "pixel": raster.pixel,
+    }

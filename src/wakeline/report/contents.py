@@ -1,6 +1,5 @@
 """What the page's script is given: tables, simplified tracks and routes, in map coordinates."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,36 +10,36 @@ from wakeline.compiled import Floats
 from wakeline.geo.angles import wrapped
 from wakeline.geo.area import Area
 from wakeline.geo.mercator import Mercator
-from wakeline.report.answers import Answers
+from wakeline.pipeline.answers import Answers
+from wakeline.pipeline.everything import Drawing
 from wakeline.report.backdrop import backdrop
 from wakeline.report.colours import ALARM, GREY, PALETTE, colours_of
-from wakeline.report.sketches import sketch
-from wakeline.tracks.traffic import Traffic
 
 # Together these keep a page under about 15 MB, whatever the input.
 MOST_VESSELS, _MOST_ANOMALIES, _MOST_TRIPS, _MOST_POINTS = 15_000, 3_000, 100_000, 1_200_000
 _MOST_POINTS_A_TRACK = 5_000
 
 
-def contents(traffic: Traffic, answers: Answers) -> tuple[dict[str, Any], list[str]]:
+def points_per_track(vessels: int) -> int:
+    return min(_MOST_POINTS // min(vessels, MOST_VESSELS), _MOST_POINTS_A_TRACK)
+
+
+def contents(answers: Answers, drawing: Drawing) -> tuple[dict[str, Any], list[str]]:
     """The data, and sentences on what was left out of it."""
-    mercator = Mercator.around(answers.extent)
+    mercator = drawing.mercator
     findings = answers.voyages.drop_nulls("reason")
     anomalies = findings.head(_MOST_ANOMALIES)
     vessels = _vessels(answers.vessels, anomalies)
     numbers = vessels.select("mmsi").with_row_index("vessel")
-    most = min(_MOST_POINTS // len(vessels), _MOST_POINTS_A_TRACK)
-    points = pl.concat(traffic.map(partial(sketch, mercator, vessels["mmsi"], most)))
-    points = numbers.join(points, "mmsi", maintain_order="left_right")
+    points = numbers.join(drawing.points, "mmsi", maintain_order="left_right")
     trips = numbers.join(answers.trips.drop_nulls("route"), "mmsi", maintain_order="left_right")
     x, y = mercator.project(anomalies["lon"].to_numpy(), anomalies["lat"].to_numpy())
     anomalies = anomalies.with_columns(x=x.round(), y=y.round())
-    boxes = [mercator.box(area) for area in (answers.extent, *answers.busy_areas)]
     classes = [name[2:] for name in vessels.columns if name.startswith("p_")]
     data = {
         "home": _home(points),
         "areas": [{"name": _name(a), "box": mercator.box(a)} for a in answers.busy_areas],
-        "backdrop": backdrop(traffic, mercator, boxes),
+        "backdrop": backdrop(drawing.density, mercator, mercator.box(answers.extent)),
         "colours": {"types": list(colours_of(classes).items()), "none": GREY, "alarm": ALARM},
         "vessels": _columns(vessels.drop(cs.starts_with("p_"))),
         "anomalies": _columns(anomalies.join(numbers, "mmsi", maintain_order="left")),

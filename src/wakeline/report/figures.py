@@ -12,13 +12,15 @@ from matplotlib.ticker import FuncFormatter
 
 from wakeline.geo.area import Area
 from wakeline.geo.mercator import Mercator
+from wakeline.pipeline.passes import Collector, collect
 from wakeline.pipeline.route_map import RouteMap, as_route_map
-from wakeline.report.answers import extent_of
+from wakeline.pipeline.simplified_tracks import simplified_tracks
+from wakeline.pipeline.waters import Extent
 from wakeline.report.colours import GREY, PALETTE, colours_of
 from wakeline.report.learning_figures import confusion_matrix, panels, training_curves
-from wakeline.report.sketches import sketch
+from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
-from wakeline.vessels.api import Model, classify
+from wakeline.vessels.api import Model, as_classifier
 
 __all__ = ["confusion_matrix", "routes", "tracks", "training_curves"]
 
@@ -27,10 +29,12 @@ _MOST_POINTS = 2_000_000
 
 def tracks(source: Source, model: Model = None, **reading: Unpack[Reading]) -> Figure:
     """Every track, coloured by its vessel's predicted type."""
+    typed, extent = Collector(as_classifier(model).tabulator("vessel")), Extent()
     with opened(source, **reading) as traffic:
-        types = classify(traffic, model)["mmsi", "predicted_type"]
-        figure, axes, mercator = _chart(extent_of(traffic))
-        points = _sketches(traffic, mercator).join(types, "mmsi", maintain_order="left")
+        collect(traffic, typed, extent)
+        types = pl.concat(typed.parts)["mmsi", "predicted_type"]
+        figure, axes, mercator = _chart(extent.area())
+        points = _points(traffic, mercator, len(types)).join(types, "mmsi", maintain_order="left")
     names = points["predicted_type"].drop_nulls().unique().sort()
     _draw(axes, mercator, points.filter(pl.col("predicted_type").is_null()), color=GREY)
     for name, colour in colours_of(names).items():
@@ -51,7 +55,8 @@ def routes(
     figure, axes, mercator = _chart(route_map.area)
     if source is not None:
         with opened(source, **reading) as traffic:
-            _draw(axes, mercator, _sketches(traffic, mercator), color=GREY, alpha=0.35)
+            vessels = sum(traffic.map(_count_vessels))
+            _draw(axes, mercator, _points(traffic, mercator, vessels), color=GREY, alpha=0.35)
     for number, route in reversed(list(enumerate(route_map.routes))):
         colour, (lon, lat) = PALETTE[number % len(PALETTE)], route.corridor()
         axes.fill(mercator.unwrap(lon), lat, color=colour, alpha=0.18, linewidth=0, zorder=2)
@@ -74,9 +79,13 @@ def _chart(area: Area) -> tuple[Figure, Axes, Mercator]:
     return figure, axes, mercator
 
 
-def _sketches(traffic: Traffic, mercator: Mercator) -> pl.DataFrame:
-    ids = pl.concat(traffic.map(lambda fleet: fleet.vessels["mmsi"]))
-    return pl.concat(traffic.map(partial(sketch, mercator, ids, max(_MOST_POINTS // len(ids), 4))))
+def _count_vessels(fleet: Fleet) -> int:
+    return len(fleet.vessels)
+
+
+def _points(traffic: Traffic, mercator: Mercator, vessels: int) -> pl.DataFrame:
+    most = max(_MOST_POINTS // vessels, 4)
+    return pl.concat(traffic.map(partial(simplified_tracks, mercator, most)))
 
 
 def _draw(axes: Axes, mercator: Mercator, points: pl.DataFrame, **style: object) -> None:

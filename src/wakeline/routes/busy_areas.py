@@ -8,7 +8,6 @@ from wakeline.geo.area import Area
 from wakeline.geo.cells import distinct
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import UNDER_WAY
-from wakeline.tracks.traffic import Traffic
 
 _PER_DEGREE = 10
 _COLUMNS = 360 * _PER_DEGREE
@@ -19,9 +18,11 @@ _ONE_WATERWAY = 0.4  # of the traffic in the busiest area
 _MOST_AREAS = 12
 
 
-def busy_areas(traffic: Traffic) -> list[Area]:
-    """Boxes around the most sailed waters, busiest first; none if the traffic is one waterway's."""
-    counts = sum(traffic.map(_vessels_by_cell), Counter[int]())
+def busy_areas(counts: Counter[int]) -> list[Area]:
+    """Boxes around the most sailed waters, busiest first; none if the traffic is one waterway's.
+
+    `counts` is the sum of `vessels_by_cell` over the parts.
+    """
     cells = np.array(sorted(counts), np.int64)
     vessels = np.array([counts[cell] for cell in cells.tolist()], np.int64)
     row, column = np.divmod(cells, _COLUMNS)
@@ -43,7 +44,8 @@ def busy_areas(traffic: Traffic) -> list[Area]:
     return areas
 
 
-def _vessels_by_cell(fleet: Fleet) -> Counter[int]:
+def vessels_by_cell(fleet: Fleet) -> Counter[int]:
+    """How many ships were under way in each tenth of a degree."""
     tracks = fleet.tracks
     moving = np.flatnonzero(tracks.sog >= UNDER_WAY)
     column = ((tracks.lon[moving] + 180) * _PER_DEGREE).astype(np.int64) % _COLUMNS

@@ -16,7 +16,6 @@ from wakeline.routes.matching import Match, match_paths
 from wakeline.routes.placement import Placement, Stations, place_on
 from wakeline.routes.route import Route
 from wakeline.tracks.arrays import Tracks, offsets_of
-from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.paths import Paths
 
 _KIND = "route map"
@@ -61,10 +60,6 @@ class RouteNetwork:
         """Write `to_geojson`. Once edited, it comes back through `learn_routes(drawn=...)`."""
         geojson.write(self.to_geojson(), path)
 
-    def trips(self, fleet: Fleet) -> Tracks:
-        """The fleet's trips in the area."""
-        return fleet.trips_in(self.area)[0]
-
     def match(self, tracks: Tracks) -> Match:
         """The route, if any, that holds at least half of each track."""
         corridors = [route.geometry for route in self.routes]
@@ -105,10 +100,6 @@ class RouteNetwork:
             for entry, first, end in zip(entries, bounds[:-1], bounds[1:], strict=True)
         )
         return cls(Area.from_json(saved.manifest["area"]), routes)
-
-
-def as_network(routes: RouteNetwork | str | os.PathLike[str]) -> RouteNetwork:
-    return routes if isinstance(routes, RouteNetwork) else RouteNetwork.load(routes)
 
 
 def _summary(route: Route) -> tuple[str | float, ...]:

@@ -102,7 +102,7 @@ class VesselClassifier:
         **reading: Unpack[Reading],
     ) -> pl.DataFrame:
         """One row for every vessel, or for every window."""
-        table_of = self._tabulator(per, min_points)
+        table_of = self.tabulator(per, min_points)
         with opened(source, **reading) as traffic:
             return pl.concat(traffic.map(table_of))
 
@@ -110,9 +110,11 @@ class VesselClassifier:
         self, traffic: Traffic, per: Unit = "vessel", min_points: int | None = None
     ) -> Iterator[pl.DataFrame]:
         """The same table in parts, for one that need not be held whole."""
-        return traffic.map(self._tabulator(per, min_points))
+        return traffic.map(self.tabulator(per, min_points))
 
-    def _tabulator(self, per: Unit, min_points: int | None) -> Callable[[Fleet], pl.DataFrame]:
+    def tabulator(
+        self, per: Unit, min_points: int | None = None
+    ) -> Callable[[Fleet], pl.DataFrame]:
         if per not in _TABLES:
             raise WakelineError(f"--per must be vessel or window, not '{per}'.")
         cutting = window_cutting(min_points, self.model.cutting)

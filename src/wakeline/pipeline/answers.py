@@ -1,22 +1,12 @@
 """The three answers about some traffic, and what they amount to in words."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Self
 
 import polars as pl
 
 from wakeline.ais.tally import Tally
-from wakeline.errors import WakelineError
 from wakeline.geo.area import Area
-from wakeline.pipeline.anomalies import find_anomalies
 from wakeline.pipeline.route_map import RouteMap
-from wakeline.pipeline.routes import TooLittleTraffic, assign_routes, learn_routes
-from wakeline.routes.busy_areas import busy_areas
-from wakeline.routes.extent import covered_cells, enclosing
-from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.traffic import Traffic
-from wakeline.vessels.classifier import VesselClassifier
 
 
 @dataclass(frozen=True)
@@ -31,27 +21,6 @@ class Answers:
     busy_areas: list[Area]
     about_routes: str  # why there are none, or only some
     tally: Tally
-
-    @classmethod
-    def of(cls, traffic: Traffic, classifier: VesselClassifier, given: RouteMap | None) -> Self:
-        vessels = classifier.predict(traffic)
-        extent, areas, about = extent_of(traffic), busy_areas(traffic), ""
-        route_map = RouteMap(extent)
-        trips = vessels.clear().select("mmsi", start="first_seen", end="last_seen", route="name")
-        if given is not None and not sum(traffic.map(partial(_positions_in, given.area))):
-            about = "No position lies in the route map's area, so its routes are left out."
-        elif given is not None:
-            route_map, about = given, "Routes and anomalies cover the route map's area only."
-        else:
-            try:
-                route_map = learn_routes(traffic, within=areas)
-                about = f"Routes were learned in the {len(areas)} busiest areas." if areas else ""
-            except TooLittleTraffic:
-                about = "There is too little traffic to learn routes."
-        if route_map.routes:
-            trips = assign_routes(traffic, route_map)
-        voyages = find_anomalies(traffic, given if route_map is given else [route_map])
-        return cls(vessels, route_map, trips, voyages, extent, areas, about, traffic.tally)
 
     @property
     def routes(self) -> pl.DataFrame:
@@ -97,20 +66,6 @@ class Answers:
         return (
             f"Flagged as abnormal: {len(reasons):,} of {_count(len(self.voyages), 'voyage')}{why}."
         )
-
-
-def extent_of(traffic: Traffic) -> Area:
-    if not (cells := set[int]().union(*traffic.map(_covered))):
-        raise WakelineError("No valid position is left to show; check the input.")
-    return enclosing(cells)
-
-
-def _positions_in(area: Area, fleet: Fleet) -> int:
-    return int(area.contains(fleet.tracks.lon, fleet.tracks.lat).sum())
-
-
-def _covered(fleet: Fleet) -> set[int]:
-    return covered_cells(fleet.tracks.lon, fleet.tracks.lat)
 
 
 def _count(number: int, thing: str) -> str:

@@ -11,16 +11,17 @@ from wakeline.tracks.fleet import Fleet
 
 _METRES, _KNOTS = 25.0, 0.7  # the finest detail kept
 _SILENCE = 1800.0  # seconds; the line breaks where a ship moved on unheard for longer
-_COARSER = 3.0
-_ROUNDS = 5
+_COARSER, _ROUNDS = 3.0, 5  # a track with too many points is simplified again, more coarsely
+# Douglas-Peucker is quadratic on a line that goes to and fro, so it gets so many points at once.
+_SECTION_POINTS = 256
 
 
-def sketch(mercator: Mercator, shown: pl.Series, most: int, fleet: Fleet) -> pl.DataFrame:
-    """Of the `shown` vessels, `most` points a track: `mmsi, joined, x, y, time, sog`.
+def simplified_tracks(mercator: Mercator, most: int, fleet: Fleet) -> pl.DataFrame:
+    """At most `most` points a track: `mmsi, joined, x, y, time, sog`.
 
-    `joined` is false where a line starts.
+    `joined` is false where a line starts. `x` and `y` are whole metres of the map.
     """
-    tracks = fleet.tracks.take(fleet.ids(fleet.tracks).is_in(shown.implode()).to_numpy())
+    tracks = fleet.tracks
     x, y = mercator.project(tracks.lon, tracks.lat)
     joined = np.diff(tracks.time, prepend=0) <= _SILENCE
     joined |= np.hypot(np.diff(x, prepend=0), np.diff(y, prepend=0)) < 10 * _METRES
@@ -31,10 +32,10 @@ def sketch(mercator: Mercator, shown: pl.Series, most: int, fleet: Fleet) -> pl.
         {
             "mmsi": fleet.ids(tracks).gather(tracks.track_of_point[kept]),
             "joined": np.diff(line, prepend=0) == 0,
-            "x": x[kept],
-            "y": y[kept],
+            "x": x[kept].round().astype(np.int32),
+            "y": y[kept].round().astype(np.int32),
             "time": tracks.time[kept],
-            "sog": pl.Series(tracks.sog[kept], nan_to_null=True),
+            "sog": pl.Series(tracks.sog[kept].astype(np.float32), nan_to_null=True),
         }
     )
 
@@ -50,23 +51,33 @@ def _simplified(tracks: Tracks, x: Floats, y: Floats, joined: Mask, most: int) -
     crowded = np.ones(len(kept), np.bool_)
     for coarseness in _COARSER ** np.arange(_ROUNDS):
         some = kept[crowded]
-        shape = _corners(x[some], y[some], line[some], _METRES * coarseness)
-        speed = _corners(tracks.time[some] / 10, sog[some], line[some], _KNOTS * coarseness**0.5)
-        kept = np.sort(np.concatenate([kept[~crowded], some[shape | speed]]))
-        crowded = np.bincount(track[kept])[track[kept]] > most
-    # A track in countless pieces can only be sampled.
+        section = _sections(line[some])
+        shape = _corners(x[some], y[some], section, _METRES * coarseness)
+        speed = _corners(tracks.time[some] / 10, sog[some], section, _KNOTS * coarseness**0.5)
+        crowded[crowded] = ~(shape | speed)
+        kept = kept[~crowded]
+        if not (crowded := np.bincount(track[kept])[track[kept]] > most).any():
+            return kept
+    # A track of countless segments or crossings can only be sampled.
     sizes = np.bincount(track[kept])
     rank = np.arange(len(kept)) - offsets_of(sizes)[track[kept]]
     return kept[rank % -(-sizes[track[kept]] // most) == 0]
 
 
-def _corners(x: Floats, y: Floats, line: Ints, tolerance: float) -> Mask:
+def _sections(line: Ints) -> Ints:
+    """For each point, a number from 0 that goes up with each line and every `_SECTION_POINTS`."""
+    first = np.flatnonzero(np.diff(line, prepend=-1))
+    rank = np.arange(len(line)) - np.repeat(first, np.diff(first, append=len(line)))
+    return np.cumsum(rank % _SECTION_POINTS == 0, dtype=np.int64) - 1
+
+
+def _corners(x: Floats, y: Floats, section: Ints, tolerance: float) -> Mask:
     """The points that Douglas-Peucker keeps. Their numbers ride along as the third coordinate."""
-    _, line, sizes = np.unique(line, return_inverse=True, return_counts=True)
-    kept: Mask = sizes[line] < 3
+    sizes = np.bincount(section)
+    kept: Mask = sizes[section] < 3
     if len(rest := np.flatnonzero(~kept)):
         lines = shapely.linestrings(
-            x[rest], y[rest], rest, indices=np.cumsum(sizes > 2)[line[rest]] - 1
+            x[rest], y[rest], rest, indices=np.cumsum(sizes > 2)[section[rest]] - 1
         )
         simple = shapely.simplify(lines, tolerance, preserve_topology=False)
         kept[shapely.get_coordinates(simple, include_z=True)[:, 2].astype(np.int64)] = True

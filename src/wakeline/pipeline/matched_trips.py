@@ -1,0 +1,131 @@
+"""Trips put on routes. The one matching serves the routes' counts, the trips and the voyages."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol, Self
+
+import numpy as np
+import polars as pl
+
+from wakeline.errors import WakelineError
+from wakeline.pipeline.passes import Collector, collect
+from wakeline.pipeline.waters import has_position_in
+from wakeline.routes.matching import NO_ROUTE, Match
+from wakeline.routes.network import RouteNetwork
+from wakeline.tracks.arrays import Tracks, as_datetimes
+from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.paths import Paths
+from wakeline.tracks.traffic import Traffic
+
+log = logging.getLogger("wakeline")
+
+
+class RouteModel(Protocol):
+    """A classifier that chooses the route of each trip that fits one."""
+
+    routes_: tuple[str, ...]
+
+    def predict_trips(self, trips: Tracks) -> list[str]: ...
+
+
+@dataclass(frozen=True)
+class MatchedPart:
+    """One part's trips that enter the map's area."""
+
+    # mmsi, trip, start and end (epoch seconds), route (an index, or `NO_ROUTE`), offset_m, and
+    # vessel (a row of the fleet's).
+    trips: pl.DataFrame
+    partly_outside: int
+    wholly_outside: int
+
+    @classmethod
+    def of(cls, network: RouteNetwork, model: RouteModel | None, fleet: Fleet) -> Self:
+        """A trip is listed whole, and matched by its part in the area."""
+        whole, (inside, rows) = fleet.trips, fleet.trips_in(network.area)
+        match = network.match(inside)
+        if model is not None:
+            _let_model_choose(network, model, inside, match)
+        columns = {
+            "mmsi": fleet.ids(inside),
+            "trip": fleet.trip_ids.gather(rows),
+            "start": whole.start[rows],
+            "end": whole.end[rows],
+            "route": match.route,
+            "offset_m": pl.Series(match.offset_m.round(1), nan_to_null=True),
+            "vessel": inside.vessel,
+        }
+        partly_outside = int((inside.sizes < whole.sizes[rows]).sum())
+        return cls(pl.DataFrame(columns), partly_outside, len(whole) - len(rows))
+
+
+class MatchedTrips(Collector[MatchedPart]):
+    def __init__(self, network: RouteNetwork, model: RouteModel | None = None) -> None:
+        super().__init__(partial(MatchedPart.of, network, model))
+        self._ids = network.ids
+
+    def rename(self, ids: Sequence[str]) -> None:
+        """Routes that are being learned get their ids only once their trips are counted."""
+        self._ids = tuple(ids)
+
+    def table(self) -> pl.DataFrame:
+        """The result of `assign_routes`."""
+        trips = pl.concat(part.trips for part in self.parts).drop("vessel")
+        route = pl.Series("route", [*self._ids, None], pl.String).gather(trips["route"])
+        times = (as_datetimes(trips[name].to_numpy()).alias(name) for name in ("start", "end"))
+        return trips.with_columns(route, *times).sort("mmsi", "start", maintain_order=True)
+
+    def remarks(self) -> list[str]:
+        """Sentences on the trips that leave the map's area."""
+        counts = {
+            "wholly outside the map's area, and left out": sum(
+                part.wholly_outside for part in self.parts
+            ),
+            "partly outside the map's area, and matched by their part inside": sum(
+                part.partly_outside for part in self.parts
+            ),
+        }
+        return [f"Trips {what}: {count:,}." for what, count in counts.items() if count]
+
+
+def trips_on_routes(
+    traffic: Traffic, network: RouteNetwork, model: RouteModel | None
+) -> pl.DataFrame:
+    """The result of `assign_routes`, in one pass."""
+    area = network.area
+    matched, in_area = MatchedTrips(network, model), Collector(partial(has_position_in, area))
+    collect(traffic, matched, in_area)
+    if not any(in_area.parts):
+        box = f"--bbox={area.west:g},{area.south:g},{area.east:g},{area.north:g}"
+        raise WakelineError(
+            f"No position lies in the route map's area ({box}); learn a map of these waters with "
+            "`wakeline routes learn`."
+        )
+    for remark in matched.remarks():
+        log.info(remark)
+    if (table := matched.table()).is_empty():
+        log.warning("No ship made a trip in the route map's area.")
+    return table
+
+
+def check_model(network: RouteNetwork, model: RouteModel) -> None:
+    if unknown := sorted(set(model.routes_) - set(network.ids)):
+        raise WakelineError(
+            f"The model knows a route, {unknown[0]}, that this map lacks; train it on this map "
+            "with `wakeline routes train`."
+        )
+
+
+def _let_model_choose(
+    network: RouteNetwork, model: RouteModel, trips: Tracks, match: Match
+) -> None:
+    route, offset = match
+    if not (fits := route != NO_ROUTE).any():
+        return
+    route[fits] = [network.ids.index(name) for name in model.predict_trips(trips.take(fits))]
+    paths = Paths.of(trips)
+    for index in np.unique(route[fits]):
+        on = np.flatnonzero(route == index)
+        passage = network.routes[index].geometry.follow(paths, on)
+        offset[on] = np.where(passage.alongside > 0, passage.offset, np.nan)
