@@ -58,5 +58,9 @@ def find(keys: Ints, wanted: Ints) -> Ints:
     """Where each of `wanted` stands among the sorted `keys`, or -1."""
     if not len(keys):
         return np.full(wanted.shape, -1)
-    row = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return np.where(keys[row] == wanted, row, -1)
+    # Along a track one cell is asked for many times in a row, and is searched for only once.
+    flat = wanted.ravel()
+    first = np.flatnonzero(np.append(True, flat[1:] != flat[:-1])[: len(flat)])
+    row = np.minimum(np.searchsorted(keys, flat[first]), len(keys) - 1)
+    row = np.where(keys[row] == flat[first], row, -1)
+    return row.repeat(np.diff(first, append=len(flat))).reshape(wanted.shape)

@@ -19,7 +19,7 @@ class WrongWaySettings:
     """A pair is the value at which a leg starts to count, and that at which it counts in full."""
 
     min_knots: float = UNDER_WAY
-    max_cosine: float = -0.7  # of the angle between course and lane: about 135 degrees
+    cosine: tuple[float, float] = (-0.88, -0.98)  # of the angle to the lane: 152 and 169 degrees
     same_way_share: tuple[float, float] = (0.05, 0.012)  # of the traffic there
     oncoming_passes: tuple[float, float] = (10, 40)
     alarming_minutes: float = 8.0
@@ -31,17 +31,16 @@ DEFAULTS = WrongWaySettings()
 def wrong_way(lanes: Lanes, settings: WrongWaySettings = DEFAULTS) -> pl.DataFrame:
     """Sailing against a route, in water where next to nobody else does."""
     context, baseline = lanes.context, lanes.baseline
-    chosen = np.flatnonzero(
-        lanes.inside & (lanes.along < settings.max_cosine) & (lanes.knots >= settings.min_knots)
-    )
+    against = lanes.along < settings.cosine[0]
+    chosen = np.flatnonzero(lanes.inside & against & (lanes.knots >= settings.min_knots))
+    weight = lanes.evidence(chosen) * lanes.alignment(chosen)
+    weight *= ramp(lanes.along[chosen], *settings.cosine)  # less for crossing on a slant
+    chosen, weight = chosen[weight > 0], weight[weight > 0]
     rows, course = lanes.rows[chosen], lanes.course[chosen]
     alike, oncoming = (baseline.passes_around(rows, course + turn) for turn in (0, 180))
     # The ship's own votes may be among them, in up to four of the nine cells.
-    weight = rarity(alike - 4, oncoming, *settings.same_way_share) * ramp(
-        oncoming, *settings.oncoming_passes
-    )
-    weight *= lanes.evidence(chosen) * lanes.alignment(chosen)
-    weight *= ramp(-lanes.along[chosen], 0.88, 0.98)  # less for crossing on a slant
+    weight *= rarity(alike - 4, oncoming, *settings.same_way_share)
+    weight *= ramp(oncoming, *settings.oncoming_passes)
     chosen, weight = chosen[weight > 0], weight[weight > 0]
     spells = lanes.spells(chosen, 10 * MINUTE)
     peak = chosen[spells.peak(weight * -lanes.along[chosen])]
