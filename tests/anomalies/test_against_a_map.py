@@ -177,3 +177,11 @@ def test_a_detour_counts_however_far_out_it_goes(lanes, minutes):
 def test_crossing_over_and_going_home_is_a_u_turn(lanes):
     found = verdict(ship([(EAST, 12, 120), (0, 12, 27), (WEST, 12, 100)]), lanes)
     assert (found["flagged"], found["reason"]) == (True, "u_turn")
+
+
+def test_a_trip_from_beyond_the_maps_area_keeps_its_id(lanes):
+    frame = ship([(EAST, 12, 600), (EAST, 3, 40), (EAST, 12, 80)], east=-192)
+    (event,) = find_anomalies(frame, lanes, per="event").iter_rows(named=True)
+    assert (event["reason"], event["trip"]) == ("slow", f"{ODD}-20240517T120000")
+    assert event["route"] is not None
+    assert event["voyage_start"] > NOON + timedelta(hours=4)

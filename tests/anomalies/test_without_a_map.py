@@ -182,3 +182,29 @@ def test_asking_about_one_ship_keeps_its_witnesses(run, tmp_path):
 @pytest.mark.parametrize(("status", "expected"), [(0, {}), (2, {1: "drifting"})])
 def test_a_tug_adrift_counts_when_it_says_so(status, expected):
     assert alarms(ship([(180, 1.5, 360)], heading=90.0, type=52, status=status)) == expected
+
+
+def test_an_event_names_the_trip_that_it_happened_on():
+    frame = ship([(90, 12, 30), (90, 0, 60), *CRASH])
+    events = judge(frame, per="event").sort("time")
+    assert events["reason"].to_list() == ["sudden_stop"] * 2
+    assert events["trip"].to_list() == ["1-20240517T120000", "1-20240517T133000"]
+
+
+def test_a_ship_at_rest_has_events_on_no_trip():
+    off = pl.when(pl.int_range(pl.len()) == 150).then(500 * KM).otherwise(0)
+    frame = ship([(90, 12, 30), (90, 0, 240)]).with_columns(pl.col("lat") + off)
+    assert judge(frame, per="event").filter(reason="position_jump")["trip"].to_list() == [None]
+
+
+def test_every_day_of_a_shared_mmsi_is_judged_by_that_day():
+    noons = [NOON + timedelta(days=day) for day in range(3)]
+    here = ship([(0, 0, 3 * 720)], every=120, at=NOON - timedelta(hours=1))
+    away = [
+        ship([(0, 10, 30)], north=1000 * (day + 1), every=120, at=at + timedelta(minutes=1))
+        for day, at in enumerate(noons)
+    ]
+    events = judge(here, *away, per="event").filter(reason="shared_identity")
+    visitors = events.filter(pl.col("lat") > OCEAN[1] + 1).sort("time")
+    kilometres = visitors["explanation"].str.extract(r"([\d,]+) km").str.replace(",", "")
+    assert kilometres.cast(int).to_list() == pytest.approx([1000, 2000, 3000], abs=20)
