@@ -51,13 +51,13 @@ def lane_passages(frame: pl.DataFrame) -> dict[int, Floats]:
     return {mmsi: rows for part in read(frame, bbox=BBOX).map(of) for mmsi, rows in part.items()}
 
 
-def injected(passages: dict[int, Floats], reason: str, seed: int = 0) -> pl.DataFrame:
+def injected(passages: dict[int, Floats], fault: faults.Fault, seed: int = 0) -> pl.DataFrame:
     """One fault in each passage heard well enough. Every second one has SOG and COG to match."""
     random = np.random.default_rng(seed)
     altered = {}
     for mmsi, passage in passages.items():
         if len(places := faults.well_heard(passage)):
-            faulty = faults.FAULTS[reason](passage, int(random.choice(places)), random)
+            faulty = fault(passage, int(random.choice(places)), random)
             matching = len(altered) % 2 and len(faulty) > 1
             altered[mmsi] = faults.with_reports_to_match(faulty) if matching else faulty
     return faults.as_frame(altered)
@@ -93,10 +93,11 @@ def main() -> None:
     print("| Passages | Ships | Flagged | With the right reason | Nearest centroid |")
     print("|---|---|---|---|---|")
     ships = verdicts(measuring.filter(pl.col("MMSI").is_in(passages)), route_map)
-    flagged = ships["flagged"].mean()
-    print(f"| untouched | {len(ships):,} | {flagged:.1%} | | {BASELINE_FALSE_ALARMS:.1%} |")
-    for reason in faults.FAULTS:
-        frame = injected(passages, reason)
+    flagged = ships["flagged"].sum() / len(passages)
+    print(f"| untouched | {len(passages):,} | {flagged:.1%} | | {BASELINE_FALSE_ALARMS:.1%} |")
+    # The control shows how much of each figure comes from rewriting a passage, and not the fault.
+    for reason, fault in {"control": faults.no_fault, **faults.FAULTS}.items():
+        frame = injected(passages, fault)
         count = frame["mmsi"].n_unique()
         found = verdicts(frame, route_map).filter("flagged")
         right = len(found.filter(reason=reason)) / count

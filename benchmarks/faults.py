@@ -13,6 +13,7 @@ from wakeline.geo.sphere import KNOT
 
 # A passage has a row for each fix: seconds, metres east and north, SOG and COG.
 TIME, XY, SOG, COG = 0, slice(1, 3), 3, 4
+Fault = Callable[[Floats, int, Generator], Floats]  # of a passage, about one of its fixes
 FLAT = LocalProjection(-5.5, 49.0)
 
 _NORTH_EAST, _SOUTH_WEST = (
@@ -20,7 +21,11 @@ _NORTH_EAST, _SOUTH_WEST = (
 )
 _ZONE_CORNERS = (_NORTH_EAST + _SOUTH_WEST[::-1]) / 2
 _ZONE_AXIS = np.concatenate([np.linspace(*_ZONE_CORNERS[i : i + 2], 300) for i in range(2)])
-_EVERY = 90.0  # seconds between made-up fixes
+_EVERY = 90.0  # seconds between synthetic fixes
+
+
+def no_fault(passage: Floats, at: int, random: Generator) -> Floats:
+    return passage
 
 
 def wrong_way(passage: Floats, at: int, random: Generator) -> Floats:
@@ -64,7 +69,7 @@ def u_turn(passage: Floats, at: int, random: Generator) -> Floats:
 
 
 # By the reason that each should be given.
-FAULTS: dict[str, Callable[[Floats, int, Generator], Floats]] = {
+FAULTS: dict[str, Fault] = {
     "wrong_way": wrong_way,
     "off_route": swerve,
     "slow": crawl,

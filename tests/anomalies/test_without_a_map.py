@@ -197,14 +197,13 @@ def test_a_ship_at_rest_has_events_on_no_trip():
     assert judge(frame, per="event").filter(reason="position_jump")["trip"].to_list() == [None]
 
 
-def test_every_day_of_a_shared_mmsi_is_judged_by_that_day():
-    noons = [NOON + timedelta(days=day) for day in range(3)]
-    here = ship([(0, 0, 3 * 720)], every=120, at=NOON - timedelta(hours=1))
+def test_hulls_that_share_an_mmsi_are_compared_only_while_both_are_heard():
+    here = ship([(0, 0, 800)], every=120, at=NOON - timedelta(hours=1))
     away = [
-        ship([(0, 10, 30)], north=1000 * (day + 1), every=120, at=at + timedelta(minutes=1))
-        for day, at in enumerate(noons)
+        ship([(0, 10, 30)], north=north, every=120, at=NOON + timedelta(hours=hours, minutes=1))
+        for hours, north in ((0, 1000), (8, -5000))
     ]
     events = judge(here, *away, per="event").filter(reason="shared_identity")
-    visitors = events.filter(pl.col("lat") > OCEAN[1] + 1).sort("time")
+    visitors = events.filter((pl.col("lat") - OCEAN[1]).abs() > 1).sort("time")
     kilometres = visitors["explanation"].str.extract(r"([\d,]+) km").str.replace(",", "")
-    assert kilometres.cast(int).to_list() == pytest.approx([1000, 2000, 3000], abs=20)
+    assert kilometres.cast(int).to_list() == pytest.approx([1000, 5000], abs=20)

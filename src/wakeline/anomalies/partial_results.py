@@ -1,4 +1,4 @@
-"""The one pass over the traffic: everything that a part can say by itself."""
+"""Everything that one part of the traffic can say by itself, to be joined with the others."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

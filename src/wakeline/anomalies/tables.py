@@ -42,9 +42,8 @@ def per_voyage(results: PartialResults, threshold: float, matched: pl.DataFrame)
 
 def _events(results: PartialResults) -> pl.DataFrame:
     """Every finding, with the start of its voyage."""
-    own = excuse_usual_stops(results.findings, results.stop_counts).filter(
-        pl.col("strength") >= FAINTEST
-    )
+    own = excuse_usual_stops(results.findings, results.stop_counts)
+    own = own.filter(pl.col("strength") >= FAINTEST)
     together = meetings(results.idle_spots, results.stop_counts, results.ids)
     silent = silences(results.reception, results.gaps)
     findings = credit_causes(pl.concat(each[own.columns] for each in (own, together, silent)))

@@ -52,13 +52,11 @@ def reception_and_gaps(
         (fixes.time[later] - fixes.time[gap + 1]) / np.maximum(later - gap - 1, 1),
     )
     others = np.bincount(track)[track] - 1
-    strength = tapered(
-        seconds / np.maximum(settings.alarming_minutes * MINUTE, settings.missed_reports * interval)
-    ) / np.sqrt(1 + others)
+    alarming = np.maximum(settings.alarming_minutes * MINUTE, settings.missed_reports * interval)
+    strength = tapered(seconds / alarming) / np.sqrt(1 + others)
     strength *= context.type_weight(gap, 0.9, passenger=0.6, fishing=0.5, towing=0.3, other=0.3)
-    strength *= np.where(context.at_sea(gap), 1, 0.7) * ramp(
-        seconds / HOUR, settings.max_hours, settings.max_hours / 2
-    )
+    strength *= np.where(context.at_sea(gap), 1, 0.7)
+    strength *= ramp(seconds / HOUR, settings.max_hours, settings.max_hours / 2)
     gaps = context.rows_at(
         gap,
         end=fixes.time[gap + 1],
@@ -100,11 +98,8 @@ def silences(
     alike = reception.dropouts(ends, seconds / 2) - 1
     dropouts = (alike / (reception.passes(ends) + 5)).max(axis=1, initial=0)
 
-    strength = (
-        strength[:, 0]
-        * ramp(covered, *settings.covered_share)
-        * (carried_on | in_range.all(axis=1))
-    )
+    strength = strength[:, 0] * ramp(covered, *settings.covered_share)
+    strength *= carried_on | in_range.all(axis=1)
     strength /= 1 + dropouts / 0.03
     found = gaps.with_columns(start="time", strength=strength, covered=covered)
     found = found.filter(pl.col("strength") >= FAINTEST)

@@ -77,9 +77,8 @@ def _sudden_stops(
     braking = (knots[was_fast] - knots[slowed]) / np.maximum(seconds, 5)
     approach = context.speed_over(worst, -20 * MINUTE)
     inshore = 0.5 * ramp(approach / knots[was_fast], 0.8, 0.9) * ramp(stayed, 180, 120)
-    strength = tapered(braking * MINUTE / settings.alarming_knots_per_minute) * ramp(
-        stayed, *settings.still_minutes
-    )
+    strength = tapered(braking * MINUTE / settings.alarming_knots_per_minute)
+    strength *= ramp(stayed, *settings.still_minutes)
     strength *= np.where(context.at_sea(worst), 1, inshore) * context.steadiness_at_sea(worst)
     strength *= np.maximum(*(context.type_weight(at, 0.8, passenger=0.5) for at in (worst, last)))
     made_way = context.speed_over(worst, -4 * MINUTE) > settings.stopped_knots

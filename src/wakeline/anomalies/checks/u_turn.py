@@ -57,7 +57,7 @@ def u_turns(lanes: Lanes, settings: UTurnSettings = DEFAULTS) -> pl.DataFrame:
     stops = np.searchsorted(context.stops.first, later) - np.searchsorted(
         context.stops.last, earlier, "right"
     )
-    strength *= context.inshore_weight(turns, 0.4 * (stops <= 0))
+    strength *= context.inshore_weight(turns, np.where(stops > 0, 0.0, 0.4))
     # Going out and back time and again is a ferry's or a pilot boat's job.
     strength *= context.steadiness(turns, turns, hours=settings.routine_hours)
     return context.findings(
