@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from wakeline.ais.fixes import FIX_COLUMNS
+from wakeline.ais.fixes import FIX_COLUMNS, MEASURES
 from wakeline.compiled import Floats, Ints, Mask
 
 
@@ -48,8 +48,13 @@ class Tracks:
 
     def gather(self, points: Ints, offsets: Ints, vessel: Ints) -> Self:
         """New tracks made of the given points."""
-        columns = {name: getattr(self, name).take(points) for name in FIX_COLUMNS}
-        return type(self)(**columns, offsets=offsets, vessel=vessel)
+        # One block for all columns, since a large one is given large pages and so faults less.
+        columns = dict(zip(MEASURES, np.empty((len(MEASURES), len(points))), strict=True))
+        for name, column in columns.items():
+            getattr(self, name).take(points, out=column, mode="wrap")  # "raise" would buffer
+        return type(self)(
+            **columns, nav_status=self.nav_status.take(points), offsets=offsets, vessel=vessel
+        )
 
     def take(self, tracks: ArrayLike) -> Self:
         """The tracks with these indices, or under this mask."""

@@ -4,25 +4,31 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from wakeline.ais.fixes import ABSENT, FIX_COLUMNS
+from wakeline.ais.fixes import ABSENT, MEASURES
 from wakeline.ais.tally import REASONS, DropReason, Step
-from wakeline.compiled import Ints, Mask
+from wakeline.compiled import Floats, Ints, Mask, kernel
 from wakeline.store.runs import Rows
 from wakeline.tracks.arrays import Tracks, as_datetimes, offsets_of
-from wakeline.tracks.delayed_duplicates import merge_echoes
+from wakeline.tracks.delayed_duplicates import merge_delayed_duplicates
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.motion import fill_motion
-from wakeline.tracks.tracklets import DUPLICATE, find_strands
+from wakeline.tracks.out_of_order import drop_out_of_order
+from wakeline.tracks.tracklets import (
+    DUPLICATE,
+    HORIZON,
+    JUMP,
+    NO_POSITION,
+    Membership,
+    find_tracklets,
+)
 from wakeline.tracks.voyage_data import declarations
 
 MAX_SPEED = 40.0  # knots
+LOOK_AHEAD = 3 * HORIZON  # seconds after which no later fix changes whether one is kept
 
-# A strand other than a vessel's largest is a hull if it has this many fixes,
-_HULL_FIXES = 10
-# or at least a few that make up this share of the vessel's.
-_FEW_FIXES, _HULL_SHARE = 3, 0.25
-# Two hulls were at sea together, not one after the other, if they take this many turns.
+# Two hulls were at sea together, not one after the other, if they take this many turns in HORIZON.
 _TURNS = 4
 # A long-range report is up to 185 m out, which would spoil a track that has better fixes.
 _PRECISE_WITHIN_SECONDS = 300
@@ -30,85 +36,75 @@ _PRECISE_WITHIN_SECONDS = 300
 
 def clean_rows(rows: Rows, vessels: pl.DataFrame, voyages: pl.DataFrame, max_speed: float) -> Fleet:
     """The fleet that these rows, in any order, make. They may be reordered in place."""
-    rows = _in_order(rows)
+    rows, offsets, any_long_range = _in_order(rows, len(vessels))
     declared = declarations(rows, voyages)
-    if len(coarse := _superseded(rows)):
-        rows = np.delete(rows, coarse)
-    fixes = np.array([rows[name] for name in FIX_COLUMNS[:4]])
-    vessel = rows["vessel"].astype(np.int64)
-    offsets = np.searchsorted(vessel, np.arange(len(vessels) + 1))
-    strand, support = find_strands(fixes, offsets, max_speed)
+    coarse = _superseded(rows) if any_long_range else offsets[:0]
+    if len(coarse):
+        rows, offsets = np.delete(rows, coarse), offsets - np.searchsorted(coarse, offsets)
 
-    labelled = np.flatnonzero(strand >= 0)
-    labels = strand[labelled]
-    owner = np.zeros(len(support), np.int64)
-    owner[labels] = vessel[labelled]
-    # Receivers without a fix send (0, 0). Only a ship that sails through it is really there.
-    null_island = (fixes[1] == 0) & (fixes[2] == 0)
-    if null_island.any():
-        support[np.bincount(labels, ~null_island[labelled], len(support)) == 0] = 0
-    is_hull = _hulls(support, owner, len(vessels))
-    if len(doubled := np.flatnonzero(np.bincount(owner[is_hull]) > 1)):
-        for first, end in zip(offsets[doubled], offsets[doubled + 1], strict=True):
-            own = first + np.flatnonzero(
-                (strand[first:end] >= 0) & is_hull[strand[first:end].clip(0)]
-            )
-            merge_echoes(fixes, own, strand, support, float(max_speed))
-        is_hull &= support > 0
-    # The two extra entries answer for the negative labels.
-    kept = np.flatnonzero(np.append(is_hull, [False, False])[strand])
-    lost = strand != DUPLICATE
-    lost[kept] = False
-    jumps = np.flatnonzero(lost & ~null_island)
+    tracklet, firsts = find_tracklets(rows, offsets, max_speed)
+    shared, arrivals = np.zeros(len(vessels), bool), []
+    for vessel in np.flatnonzero(np.diff(firsts) > 1).tolist():
+        own = slice(offsets[vessel], offsets[vessel + 1])
+        kept = tracklet[own][tracklet[own] >= 0]
+        if (kept != kept[:1]).any():
+            merge_delayed_duplicates(rows[own], tracklet[own], max_speed)
+            shared[vessel], reappearances = _changes_of_hull(rows["time"][own], tracklet[own])
+            arrivals.append(offsets[vessel] + reappearances)
+
+    points, bounds = np.empty(len(rows), np.int64), np.zeros(firsts[-1] + 2, np.int64)
+    _group(tracklet, points, bounds)
+    bounds, in_reach = bounds[:-1], bounds[-1]
+    drop_out_of_order(rows, points, bounds)
+    hulls = np.flatnonzero(np.diff(bounds))
+    owners = np.searchsorted(firsts, hulls, "right") - 1
+    tracks = _tracks(rows, points[: bounds[-1]], np.append(bounds[hulls], bounds[-1]), owners)
+    tracks = fill_motion(tracks, tracks.sog == ABSENT, tracks.cog == ABSENT)
+
+    lost = np.flatnonzero(tracklet < 0)
+    reason = tracklet[lost]
     dropped = {
-        "duplicate": (strand == DUPLICATE).sum(),
-        "position jump": len(jumps),
+        "duplicate": np.count_nonzero(reason == DUPLICATE),
+        "position jump": np.count_nonzero(reason == JUMP),
+        "out of order": in_reach - len(tracks.time),
         "coarse position": len(coarse),
-        REASONS[DropReason.NO_POSITION]: (lost & null_island).sum(),
+        REASONS[DropReason.NO_POSITION]: np.count_nonzero(reason == NO_POSITION),
     }
-
-    seen = np.searchsorted(kept, offsets)
-    times, unseen = np.append(fixes[0, kept], np.nan), seen[1:] == seen[:-1]
-    first_seen, last_seen = (times[np.where(unseen, -1, at)] for at in (seen[:-1], seen[1:] - 1))
-    shared = np.zeros(len(vessels), bool)
-    hulls = np.flatnonzero(is_hull)
-    if (owner[hulls][1:] == owner[hulls][:-1]).any():
-        shared, arrivals = _changes_of_hull(kept, strand, vessel, len(vessels))
-        jumps = np.union1d(jumps, arrivals)
-        kept = kept[np.argsort(strand[kept], kind="stable")]
-
-    columns = [*fixes, *(rows[name] for name in FIX_COLUMNS[4:])]
-
-    def tracks_of(points: Ints, starts: Ints, owners: Ints) -> Tracks:
-        chosen = {name: column[points] for name, column in zip(FIX_COLUMNS, columns, strict=True)}
-        tracks = Tracks(**chosen, offsets=starts, vessel=owners)
-        return fill_motion(tracks, tracks.sog == ABSENT, tracks.cog == ABSENT)
-
-    jumpers, jump_counts = np.unique(vessel[jumps], return_counts=True)
+    first_seen, last_seen = np.full((2, len(vessels)), np.nan)
+    np.fmin.at(first_seen, owners, tracks.start)
+    np.fmax.at(last_seen, owners, tracks.end)
     return Fleet(
-        tracks_of(
-            kept, np.searchsorted(strand[kept], np.append(hulls, len(support))), owner[hulls]
-        ),
+        tracks,
         vessels.with_columns(
             first_seen=as_datetimes(first_seen),
             last_seen=as_datetimes(last_seen),
             shared_identity=shared,
         ),
-        tracks_of(jumps, offsets_of(jump_counts), jumpers),
+        _jumps(rows, np.sort(np.concatenate([lost[reason == JUMP], *arrivals]))),
         declared,
-        Step(len(kept), +Counter({reason: int(count) for reason, count in dropped.items()})),
+        Step(len(tracks.time), +Counter({name: int(count) for name, count in dropped.items()})),
     )
 
 
-def _in_order(rows: Rows) -> Rows:
-    """By vessel and time, then by the values, so that the input's order decides nothing."""
-    vessel, time = rows["vessel"].copy(), rows["time"].copy()
-    if ((vessel[1:] < vessel[:-1]) | ((vessel[1:] == vessel[:-1]) & (time[1:] < time[:-1]))).any():
+def _in_order(rows: Rows, vessels: int) -> tuple[Rows, Ints, bool]:
+    """By vessel and time, then by the values, so that the input's order decides nothing.
+
+    Also gives each vessel's first row, and whether any row is a long-range report.
+    """
+    sizes, same = np.zeros(vessels, np.int64), np.zeros(len(rows), np.bool_)
+    ordered, any_long_range = _inspect(rows, sizes, same)
+    offsets = offsets_of(sizes)
+    if not ordered:
         # Complex numbers sort by two keys in one pass, which is short if they are nearly in order.
-        order = np.argsort(vessel + 1j * time, kind="stable")
-        rows, vessel, time = rows.take(order), vessel[order], time[order]
-    same = (time[1:] == time[:-1]) & (vessel[1:] == vessel[:-1])
-    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        rows = rows.take(np.argsort(rows["vessel"] + 1j * rows["time"], kind="stable"))
+        same[:] = False
+        _inspect(rows, sizes, same)
+    if same.any():
+        _rank_ties(rows, np.flatnonzero(same))
+    return rows, offsets, any_long_range
+
+
+def _rank_ties(rows: Rows, tied: Ints) -> None:
     ties = rows.take(tied)
     # Unknown values sort last, so the fuller of two reports survives.
     values = [ties[name] for name in ("heading", "cog", "sog")]
@@ -116,7 +112,6 @@ def _in_order(rows: Rows) -> Rows:
     unknown = np.isnan(keys).sum(axis=0)
     ranking = (*values, -ties["nav_status"], *keys, ties["lat"], ties["lon"], unknown)
     rows[tied] = ties[np.lexsort((*ranking, ties["time"], ties["vessel"]))]
-    return rows
 
 
 def _superseded(rows: Rows) -> Ints:
@@ -131,20 +126,67 @@ def _superseded(rows: Rows) -> Ints:
     return coarse[(near & (rows["vessel"][beside] == rows["vessel"][coarse])).any(axis=0)]
 
 
-def _hulls(support: Ints, owner: Ints, vessels: int) -> Mask:
-    """Which strands are ships: each vessel's largest, and any other that is substantial."""
-    total = np.bincount(owner, support, vessels)[owner]
-    is_hull = (support >= _HULL_FIXES) | (
-        (support >= _FEW_FIXES) & (support >= _HULL_SHARE * total)
-    )
-    ranked = np.lexsort((-support, owner))
-    is_hull[ranked[np.unique(owner[ranked], return_index=True)[1]]] = True
-    return is_hull & (support > 0)
+def _changes_of_hull(time: Floats, tracklet: Membership) -> tuple[bool, Ints]:
+    """Whether one vessel's id is shared, and the other rows where it reappears out of reach."""
+    kept = np.flatnonzero(tracklet >= 0)
+    changes = kept[1:][np.diff(tracklet[kept]) != 0]
+    when = time[changes]
+    nearby = np.searchsorted(when, when + HORIZON, "right") - np.searchsorted(when, when - HORIZON)
+    return bool((nearby >= _TURNS).any()), changes[nearby < _TURNS]
 
 
-def _changes_of_hull(kept: Ints, strand: Ints, vessel: Ints, vessels: int) -> tuple[Mask, Ints]:
-    """Which ids are shared, and the fixes where any other id reappears out of reach."""
-    a, b = kept[:-1], kept[1:]
-    changes = b[(strand[a] != strand[b]) & (vessel[a] == vessel[b])]
-    shared = np.bincount(vessel[changes], minlength=vessels) >= _TURNS
-    return shared, changes[~shared[vessel[changes]]]
+def _tracks(rows: Rows, points: Ints, offsets: Ints, owners: Ints) -> Tracks:
+    # One block for all columns, since a large one is given large pages and so faults less.
+    measures, nav_status = np.empty((len(MEASURES), len(points))), np.empty(len(points), np.int8)
+    _to_columns(rows, points, measures, nav_status)
+    columns = dict(zip(MEASURES, measures, strict=True))
+    return Tracks(**columns, nav_status=nav_status, offsets=offsets, vessel=owners)
+
+
+def _jumps(rows: Rows, points: Ints) -> Tracks:
+    owners, sizes = np.unique(rows["vessel"][points], return_counts=True)
+    jumps = _tracks(rows, points, offsets_of(sizes), owners.astype(np.int64))
+    # A speed derived from wild fixes would put them in reach if they were cleaned again.
+    for column in (jumps.sog, jumps.cog):
+        column[column == ABSENT] = np.nan
+    return jumps
+
+
+@kernel
+def _inspect(rows: Rows, sizes: Ints, same: Mask) -> tuple[bool, bool]:
+    """Count each vessel's rows, mark those that share an instant, and say if all are in order."""
+    ordered, any_long_range = True, False
+    for i in range(len(rows)):
+        row, before = rows[i], rows[max(i - 1, 0)]
+        sizes[row["vessel"]] += 1
+        any_long_range |= row["long_range"] != 0
+        if row["vessel"] != before["vessel"]:
+            ordered &= row["vessel"] > before["vessel"]
+        elif row["time"] != before["time"]:
+            ordered &= row["time"] > before["time"]
+        elif i > 0:
+            same[i] = same[i - 1] = True
+    return ordered, any_long_range
+
+
+@kernel
+def _group(tracklet: Membership, points: Ints, bounds: Ints) -> None:
+    """A counting sort: tracklet `t` gets the rows `points[bounds[t]:bounds[t + 1]]`."""
+    for i in range(len(tracklet)):
+        if tracklet[i] >= 0:
+            bounds[tracklet[i] + 2] += 1
+    for t in range(1, len(bounds)):
+        bounds[t] += bounds[t - 1]
+    for i in range(len(tracklet)):
+        if tracklet[i] >= 0:
+            points[bounds[tracklet[i] + 1]] = i
+            bounds[tracklet[i] + 1] += 1
+
+
+@kernel
+def _to_columns(rows: Rows, points: Ints, measures: Floats, nav_status: NDArray[np.int8]) -> None:
+    for i in range(len(points)):
+        row = rows[points[i]]
+        measures[0, i], measures[1, i], measures[2, i] = row["time"], row["lon"], row["lat"]
+        measures[3, i], measures[4, i], measures[5, i] = row["sog"], row["cog"], row["heading"]
+        nav_status[i] = row["nav_status"]

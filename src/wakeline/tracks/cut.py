@@ -10,7 +10,7 @@ from wakeline.compiled import Floats, Ints, kernel
 from wakeline.errors import WakelineError
 from wakeline.geo.sphere import KNOT, within
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.motion import fill_motion
+from wakeline.tracks.motion import motion_at
 
 
 @dataclass(frozen=True)
@@ -54,58 +54,70 @@ _NO_MOTION, _THINNED, _STOPPED, _TOO_FAST, _TOO_FAR, _TOO_SHORT = range(len(_DRO
 
 _SLOWEST_RATE = 3600.0  # fixes further apart than this say nothing about the way between them
 _MISSED_REPORTS = 3.5
+_FULL_RATE = 104  # seconds between fixes that still round to one a minute
+# Hours before, hours after, quantile, and fewest intervals. The median around an hour is its rate,
+# unless the ship reported steadily at a slower one up to its end or from its start.
+_RATE_MEASURES = ((6, 6, 0.5, 1), (2, 0, 0.1, 3), (0, 2, 0.1, 3))
 
 
 def cut(tracks: Tracks, cutting: Cutting) -> tuple[Tracks, Counter[str]]:
     """Cut tracks into segments. Also returns how many fixes each rule dropped."""
-    if cutting.derive_motion:
-        # A stopped ship's course is noise, and most unknown courses belong to stopped ships.
-        dropped_anyway = tracks.sog < (0 if cutting.keep_stops else cutting.min_speed)
-        tracks = fill_motion(tracks, cog_wanted=np.isnan(tracks.cog) & ~dropped_anyway)
-    max_gap, min_points = _limits(tracks, cutting)
-    points, offsets, parents = (np.zeros(len(tracks.time) + 1, np.int64) for _ in range(3))
+    sog = tracks.sog
+    if cutting.derive_motion and len(unknown := np.flatnonzero(np.isnan(sog))):
+        sog = sog.copy()
+        sog[unknown] = motion_at(tracks, unknown)[0]
+    points, offsets, parents = (np.empty(len(sog) + 1, np.int64) for _ in range(3))
     reasons = np.zeros(len(_DROP_REASONS), np.int64)
-    segments = _cut(
-        *(tracks.time, tracks.lon, tracks.lat, tracks.sog, tracks.cog, tracks.offsets),
+    count = _cut(
+        *(tracks.time, tracks.lon, tracks.lat, sog, tracks.cog, tracks.offsets),
         *(cutting.derive_motion, float(cutting.thin), float(cutting.min_speed)),
         *(cutting.keep_stops, float(cutting.max_speed), float(cutting.period)),
-        *(float(cutting.max_stop), max_gap, min_points),
-        *(points, offsets, parents, reasons),
+        *(float(cutting.max_stop), float(cutting.max_gap), cutting.min_points),
+        *(cutting.follow_rate, cutting.fewest_points, points, offsets, parents, reasons),
     )
-    kept = tracks.gather(
-        points[: offsets[segments]],
-        offsets[: segments + 1].copy(),
-        tracks.vessel[parents[:segments]],
-    )
-    return kept, +Counter(dict(zip(_DROP_REASONS, reasons.tolist(), strict=True)))
+    points, vessel = points[: offsets[count]], tracks.vessel[parents[:count]]
+    segments = replace(tracks, sog=sog).gather(points, offsets[: count + 1].copy(), vessel)
+    # Only now, since most unknown courses belong to stopped ships.
+    if cutting.derive_motion and len(unknown := np.flatnonzero(np.isnan(segments.cog))):
+        segments.cog[unknown] = motion_at(tracks, points[unknown])[1]
+    return segments, +Counter(dict(zip(_DROP_REASONS, reasons.tolist(), strict=True)))
 
 
-def reporting_interval(tracks: Tracks, min_speed: float) -> Floats:
-    """Each track's median seconds between fixes under way, and 0 if it never got under way."""
-    interval = np.diff(tracks.time)
-    under_way = (tracks.sog[1:] >= min_speed) & (interval <= _SLOWEST_RATE)
-    under_way[tracks.offsets[1:-1] - 1] = False
-    track, interval = tracks.track_of_point[1:][under_way], interval[under_way]
-    ranked = np.append(np.sort(track * 2 * _SLOWEST_RATE + interval) % (2 * _SLOWEST_RATE), 0)
-    counts = np.bincount(track, minlength=len(tracks))
-    middle = np.cumsum(counts) - counts + (counts - 1) // 2
-    return np.where(counts > 0, ranked[middle].round(), 0.0)
+@kernel
+def _first_from(time: Floats, low: int, high: int, when: float) -> int:
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if time[middle] < when else (low, middle)
+    return low
 
 
-def _limits(tracks: Tracks, cutting: Cutting) -> tuple[Floats, Ints]:
-    """The longest gap and the fewest points for each track."""
-    max_gap = np.full(len(tracks), float(cutting.max_gap))
-    min_points = np.full(len(tracks), cutting.min_points)
-    if not cutting.follow_rate:
-        return max_gap, min_points
-    interval = reporting_interval(tracks, cutting.min_speed)
-    # `min_points` is meant at one fix a minute: ask for as much time, not as many fixes.
-    minutes = np.maximum((interval + 15) // 60, 1)
-    scaled = np.ceil(cutting.min_points / minutes).astype(np.int64)
-    return (
-        np.maximum(max_gap, _MISSED_REPORTS * interval),
-        np.minimum(min_points, np.maximum(scaled, cutting.fewest_points)),
-    )
+@kernel
+def _local_interval(
+    time: Floats, sog: Floats, first: int, end: int, hour: float, min_speed: float, floor: int
+) -> int:
+    """Whole seconds between fixes under way, for the clock hour that starts at `hour`.
+
+    It is the longest of `_RATE_MEASURES`, and at least `floor`. Each is found by bisection, which
+    needs no memory and ends at once for a ship that reports often.
+    """
+    least = floor
+    for before, after, share, fewest in _RATE_MEASURES:
+        low = _first_from(time, first + 1, end, hour - 3600 * before)
+        high = _first_from(time, low, end, hour + 3600 * (1 + after))
+        most, guess = int(_SLOWEST_RATE), least
+        while least < most:
+            count = shorter = 0
+            for i in range(low, high):
+                interval = time[i] - time[i - 1]
+                counts = (sog[i] >= min_speed) & (interval <= _SLOWEST_RATE)
+                count += counts
+                shorter += counts & (interval < guess + 0.5)
+            if count < fewest or shorter >= share * count:
+                most = guess
+            else:
+                least = guess + 1
+            guess = (least + most) // 2
+    return least
 
 
 @kernel
@@ -123,22 +135,26 @@ def _cut(
     max_speed: float,
     period: float,
     max_stop: float,
-    max_gap: Floats,
-    min_points: Ints,
+    max_gap: float,
+    min_points: int,
+    follow_rate: bool,
+    fewest_points: int,
     points: Ints,
     offsets: Ints,
     parents: Ints,
     reasons: Ints,
 ) -> int:
     """Fill `points`, `offsets` and `parents` with the kept segments, and return their number."""
-    segments = kept = 0
+    segments = kept = offsets[0] = 0
+    floor = int(min(_FULL_RATE, max_gap / _MISSED_REPORTS))
     for track in range(len(track_offsets) - 1):
-        end = track_offsets[track + 1]
+        first, end = track_offsets[track], track_offsets[track + 1]
+        longest_gap, points_here, points_needed = max_gap, min_points, min_points
         last = stop_end = -1
-        slot_end = period_end = -math.inf
+        slot_end = period_end = hour_end = -math.inf
         long_stop = must_cut = False
         # The step past the last point closes the last segment.
-        for i in range(track_offsets[track], end + 1):
+        for i in range(first, end + 1):
             if i < end:
                 if math.isnan(sog[i]) or (math.isnan(cog[i]) and not derive_motion):
                     reasons[_NO_MOTION] += 1
@@ -164,23 +180,32 @@ def _cut(
                 if period > 0 and time[i] >= period_end:
                     period_end = (math.floor(time[i] / period) + 1) * period
                     last = -1
+                if follow_rate and time[i] >= hour_end:
+                    hour_end = (math.floor(time[i] / 3600) + 1) * 3600.0
+                    interval = _local_interval(
+                        time, sog, first, end, hour_end - 3600, min_speed, floor
+                    )
+                    longest_gap = max(max_gap, _MISSED_REPORTS * interval)
+                    # `min_points` is meant at one fix a minute: ask for as much time.
+                    scaled = math.ceil(min_points / max((interval + 15) // 60, 1))
+                    points_here = min(min_points, max(scaled, fewest_points))
                 if last >= 0:
                     seconds = time[i] - time[last]
                     reach = max_speed * KNOT * seconds
                     if reach < math.inf and not within(lon[last], lat[last], lon[i], lat[i], reach):
                         reasons[_TOO_FAR] += 1
                         continue
-                    must_cut = must_cut or seconds > max_gap[track]
+                    must_cut = must_cut or seconds > longest_gap
             if i == end or last < 0 or must_cut:
                 size = kept - offsets[segments]
-                if size >= min_points[track]:
+                if size >= points_needed:
                     parents[segments] = track
                     segments += 1
                     offsets[segments] = kept
                 else:
                     reasons[_TOO_SHORT] += size
                     kept -= size
-                must_cut = False
+                must_cut, points_needed = False, points_here
             if i < end:
                 points[kept] = last = i
                 kept += 1

@@ -1,41 +1,46 @@
 """One ship heard twice, once with late time stamps, is not two ships sharing an id.
 
-Its two strands take turns, and each lies on the other's path.
+Its two tracklets take turns, and each lies on the other's path.
 """
 
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, Mask
 from wakeline.geo.projection import distance_to_path
-from wakeline.tracks.tracklets import JUMP, reaches
+from wakeline.store.runs import Rows
+from wakeline.tracks.tracklets import JUMP, Membership, reaches
 
 ON_PATH = 1000.0  # metres
-_LATEST = 3600.0  # seconds that an echo may lag
+_LATEST = 3600.0  # seconds that a duplicate may lag
+_JUDGED_IN = 6 * 3600.0  # seconds from a tracklet's start
 _CHANGES_LOOKED_AT = 9
-_NEIGHBOURS = 15  # fixes among which the commoner strand is believed
+_NEIGHBOURS = 7  # fixes on each side, among which the commoner tracklet is believed
 
 
-def merge_echoes(fixes: Floats, rows: Ints, strand: Ints, support: Ints, max_speed: float) -> None:
-    """Among one vessel's `rows`, give echoes the main strand's label, or JUMP where they clash."""
-    labels = np.unique(strand[rows])
-    main, *others = labels[np.argsort(-support[labels], kind="stable")]
-    for other in others:
-        both = rows[np.isin(strand[rows], (main, other))]
-        own = strand[both] == main
-        if not _is_echo(fixes, both, own):
-            continue
-        padded = np.pad(own, _NEIGHBOURS // 2, "edge")
-        believed = own == (np.convolve(padded, np.ones(_NEIGHBOURS), "valid") > _NEIGHBOURS / 2)
-        strand[both], last = JUMP, -1
-        for row in both[believed].tolist():
-            seconds = fixes[0, row] - fixes[0, last]
-            if last < 0 or (seconds >= 1 and reaches(fixes, last, row, seconds, max_speed)):
-                strand[row], last = main, row
-        support[main], support[other] = support[main] + support[other], 0
+def merge_delayed_duplicates(rows: Rows, tracklet: Membership, max_speed: float) -> None:
+    """Join one vessel's duplicate tracklets to the earlier one, with JUMP where the two clash."""
+    time = rows["time"].copy()
+    kept = np.flatnonzero(tracklet >= 0)
+    _, starts = np.unique(tracklet[kept], return_index=True)
+    _, from_end = np.unique(tracklet[kept][::-1], return_index=True)
+    for start, end in sorted(
+        zip(starts.tolist(), (len(kept) - 1 - from_end).tolist(), strict=True)
+    )[1:]:
+        later, began = tracklet[kept[start]], time[kept[start]]
+        low, high = np.searchsorted(time, [began - _LATEST, time[kept[end]] + 2 * _LATEST])
+        heard = tracklet[low : kept[start]]
+        for earlier in np.unique(heard[heard >= 0]):
+            both = low + np.flatnonzero(np.isin(tracklet[low:high], (earlier, later)))
+            judged = both[time[both] <= began + _JUDGED_IN]
+            if _on_one_path(rows[judged], tracklet[judged] == earlier):
+                believed = both[_commoner(time[both], tracklet[both] == earlier)]
+                tracklet[both] = JUMP
+                tracklet[_in_reach(rows, believed, max_speed)] = earlier
+                break
 
 
-def _is_echo(fixes: Floats, rows: Ints, own: Mask) -> bool:
-    time, lon, lat = fixes[:3, rows]
+def _on_one_path(rows: Rows, own: Mask) -> bool:
+    time, lon, lat = (rows[name] for name in ("time", "lon", "lat"))
     changes = np.flatnonzero(own[1:] != own[:-1])
 
     def on_others_path(i: int) -> bool:
@@ -44,3 +49,21 @@ def _is_echo(fixes: Floats, rows: Ints, own: Mask) -> bool:
 
     sampled = changes[:: len(changes) // _CHANGES_LOOKED_AT + 1].tolist()
     return 2 * sum(on_others_path(i) or on_others_path(i + 1) for i in sampled) > len(sampled)
+
+
+def _commoner(time: Floats, own: Mask) -> Mask:
+    """Which fixes belong to the tracklet that has most of their neighbours."""
+    index, before = np.arange(len(own)), np.append(0, np.cumsum(own))
+    low = np.maximum(index - _NEIGHBOURS, np.searchsorted(time, time - _LATEST))
+    high = np.minimum(index + _NEIGHBOURS + 1, np.searchsorted(time, time + _LATEST))
+    return np.asarray(own == (2 * (before[high] - before[low]) >= high - low))
+
+
+def _in_reach(rows: Rows, candidates: Ints, max_speed: float) -> list[int]:
+    """The candidates that can be reached, each from the last one taken."""
+    taken = candidates[:1].tolist()
+    for row in candidates[1:].tolist():
+        seconds = rows[row]["time"] - rows[taken[-1]]["time"]
+        if seconds >= 1 and reaches(rows[taken[-1]], rows[row], seconds, float(max_speed)):
+            taken.append(row)
+    return list(taken)

@@ -28,9 +28,22 @@ def fill_motion(
     cog_wanted = np.isnan(tracks.cog) if cog_wanted is None else cog_wanted
     if not (sog_wanted.any() or cog_wanted.any()):
         return tracks
-    sog, cog = tracks.sog.copy(), tracks.cog.copy()
-    _derive(tracks.time, tracks.lon, tracks.lat, tracks.offsets, sog_wanted, cog_wanted, sog, cog)
-    return replace(tracks, sog=sog, cog=cog)
+    points = np.flatnonzero(sog_wanted | cog_wanted)
+    columns = {"sog": tracks.sog, "cog": tracks.cog}
+    for name, wanted, derived in zip(
+        ("sog", "cog"), (sog_wanted, cog_wanted), motion_at(tracks, points), strict=True
+    ):
+        if wanted.any():
+            columns[name] = columns[name].copy()
+            columns[name][wanted] = derived[wanted[points]]
+    return replace(tracks, sog=columns["sog"], cog=columns["cog"])
+
+
+def motion_at(tracks: Tracks, points: Ints) -> tuple[Floats, Floats]:
+    """The derived SOG and COG of these points, which must ascend."""
+    sog, cog = np.empty((2, len(points)))
+    _derive(tracks.time, tracks.lon, tracks.lat, tracks.offsets, points, sog, cog)
+    return sog, cog
 
 
 @kernel
@@ -46,34 +59,24 @@ def _neighbour(time: Floats, i: int, limit: int, step: int, hour: float) -> int:
 
 @kernel
 def _derive(
-    time: Floats,
-    lon: Floats,
-    lat: Floats,
-    offsets: Ints,
-    sog_wanted: Mask,
-    cog_wanted: Mask,
-    sog: Floats,
-    cog: Floats,
+    time: Floats, lon: Floats, lat: Floats, offsets: Ints, points: Ints, sog: Floats, cog: Floats
 ) -> None:
-    for track in range(len(offsets) - 1):
+    track = 0
+    for n in range(len(points)):
+        a = b = i = points[n]
+        while offsets[track + 1] <= i:
+            track += 1
         first, last = offsets[track], offsets[track + 1] - 1
-        for i in range(first, last + 1):
-            if not (sog_wanted[i] or cog_wanted[i]):
-                continue
-            a = b = i
-            for hour in (math.floor(time[i] / 3600) * 3600.0, math.nan):
-                if a == b:
-                    a, b = _neighbour(time, i, first, -1, hour), _neighbour(time, i, last, 1, hour)
-            before, after = time[i] - time[a], time[b] - time[i]
-            if after >= _BASELINE and before > _GAP_RATIO * max(after, 60.0):
-                a = i
-            elif before >= _BASELINE and after > _GAP_RATIO * max(before, 60.0):
-                b = i
-            seconds = time[b] - time[a]
-            if sog_wanted[i]:
-                sailed = distance(lon[a], lat[a], lon[i], lat[i])
-                sailed += distance(lon[i], lat[i], lon[b], lat[b])
-                sog[i] = np.rint(100 * sailed / seconds / KNOT) / 100 if seconds > 0 else math.nan
-            if cog_wanted[i]:
-                course = np.rint(10 * bearing(lon[a], lat[a], lon[b], lat[b])) % 3600 / 10
-                cog[i] = course if lon[a] != lon[b] or lat[a] != lat[b] else math.nan
+        for hour in (math.floor(time[i] / 3600) * 3600.0, math.nan):
+            if a == b:
+                a, b = _neighbour(time, i, first, -1, hour), _neighbour(time, i, last, 1, hour)
+        before, after = time[i] - time[a], time[b] - time[i]
+        if after >= _BASELINE and before > _GAP_RATIO * max(after, 60.0):
+            a = i
+        elif before >= _BASELINE and after > _GAP_RATIO * max(before, 60.0):
+            b = i
+        seconds = time[b] - time[a]
+        sailed = distance(lon[a], lat[a], lon[i], lat[i]) + distance(lon[i], lat[i], lon[b], lat[b])
+        sog[n] = np.rint(100 * sailed / seconds / KNOT) / 100 if seconds > 0 else math.nan
+        course = np.rint(10 * bearing(lon[a], lat[a], lon[b], lat[b])) % 3600 / 10
+        cog[n] = course if lon[a] != lon[b] or lat[a] != lat[b] else math.nan

@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, Mask, kernel
-from wakeline.geo.sphere import METRES_PER_DEGREE, wrap
-from wakeline.tracks.segmentation import TURN_WINDOW
+from wakeline.geo.sphere import KNOT, METRES_PER_DEGREE, wrap
+from wakeline.tracks.segmentation import SHORTEST_LEG, TURN_WINDOW
 
 _GIVEN_BACK = 400.0  # metres
 _RETRACED = 1000.0  # metres back over the same water that end even a long crossing
+_EVEN_RUNS = 1.5  # a shorter crossing counts if neither run is longer than it by this factor
+_CROSSING_SPEED = 5.0  # knots made good on both runs; slower craft are working, as in trawling
 _SAME_WATER = math.cos(math.radians(25))  # between the way in and the way out
 
 
@@ -82,7 +84,7 @@ def _mark_reversals(
     for n in range(len(turns)):
         apex, start = turns[n], max(start, first[n])
         narrowing = math.cos(math.radians(lat[apex]))
-        run_in = run_out = together = 0.0
+        run_in = run_out = together = fastest_in = fastest_out = 0.0
         earlier = later = apex
         way_in = 0j
         # Walk away from the apex on both sides, keeping level, until the ship turns again.
@@ -93,19 +95,23 @@ def _mark_reversals(
             if out < run_out - _GIVEN_BACK:
                 break
             run_out = max(run_out, out)
+            fastest_out = max(fastest_out, out / max(time[later] - time[apex], SHORTEST_LEG))
             while run_in < out and earlier > start and time[apex] - time[earlier] < TURN_WINDOW:
                 earlier -= 1
                 offset = _offset(lon, lat, apex, earlier, narrowing)
                 if _metres(offset) > run_in:
                     way_in, run_in = offset, _metres(offset)
+                    seconds = max(time[apex] - time[earlier], SHORTEST_LEG)
+                    fastest_in = max(fastest_in, run_in / seconds)
             if (way_in * way_out.conjugate()).real >= _SAME_WATER * run_in * out:
                 together = max(together, min(run_in, out))
-            if together >= _RETRACED:
+            if together >= _RETRACED and min(fastest_in, fastest_out) >= _CROSSING_SPEED * KNOT:
                 break
         while (
             earlier > start and run_in < 2 * _RETRACED and time[apex] - time[earlier] < TURN_WINDOW
         ):
             earlier -= 1
             run_in = max(run_in, _metres(_offset(lon, lat, apex, earlier, narrowing)))
-        if together >= min(_RETRACED, max(shortest, run_in / 1.5, run_out / 1.5)):
+        enough = min(_RETRACED, max(shortest, run_in / _EVEN_RUNS, run_out / _EVEN_RUNS))
+        if together >= enough and min(fastest_in, fastest_out) >= _CROSSING_SPEED * KNOT:
             retraced[n], start = True, apex
