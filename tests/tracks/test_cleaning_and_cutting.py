@@ -104,8 +104,8 @@ def test_windows_split_at_gaps_over_ten_minutes(pause, expected):
 
 def test_trips_end_at_stops_and_voyages_only_at_long_stays():
     rows = sail(legs=[(90, 10, 70), (90, 0, 3), (90, 10, 25), (90, 0, 400), (90, 10, 19)])
-    assert sizes(rows, "trips") == [70, 25]
-    assert sizes(rows, "voyages") == [98, 19]
+    assert sizes(rows, "trips") == [71, 26, 19]
+    assert sizes(rows, "voyages") == [99, 19]
 
 
 def test_trips_follow_a_sparse_feeds_rate():

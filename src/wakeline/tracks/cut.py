@@ -68,12 +68,11 @@ def cut(tracks: Tracks, cutting: Cutting) -> tuple[Tracks, Counter[str]]:
         sog[unknown] = motion_at(tracks, unknown)[0]
     points, offsets, parents = (np.empty(len(sog) + 1, np.int64) for _ in range(3))
     reasons = np.zeros(len(_DROP_REASONS), np.int64)
+    fixes, c = (tracks.time, tracks.lon, tracks.lat, sog, tracks.cog, tracks.offsets), cutting
+    rules = c.derive_motion, float(c.thin), float(c.min_speed), c.keep_stops, float(c.max_speed)
+    limits = float(c.period), float(c.max_stop), float(c.max_gap), c.min_points
     count = _cut(
-        *(tracks.time, tracks.lon, tracks.lat, sog, tracks.cog, tracks.offsets),
-        *(cutting.derive_motion, float(cutting.thin), float(cutting.min_speed)),
-        *(cutting.keep_stops, float(cutting.max_speed), float(cutting.period)),
-        *(float(cutting.max_stop), float(cutting.max_gap), cutting.min_points),
-        *(cutting.follow_rate, cutting.fewest_points, points, offsets, parents, reasons),
+        *fixes, *rules, *limits, c.follow_rate, c.fewest_points, points, offsets, parents, reasons
     )
     points, vessel = points[: offsets[count]], tracks.vessel[parents[:count]]
     segments = replace(tracks, sog=sog).gather(points, offsets[: count + 1].copy(), vessel)

@@ -24,7 +24,8 @@ class Segmentation:
     wander_radius: float = 300.0  # metres; staying within it is a stop, at any speed,
     wander_time: float = 1800.0  # if it lasts so many seconds
     min_distance: float = SHORTEST_TRIP  # metres that a trip gets from its start
-    swing: float = 1500.0  # metres that it must get if never under way: an anchor circle's width
+    swing: float = 1500.0  # metres that it must get, the width of the widest anchor circle,
+    shifting_speed: float = 3.5  # if it never makes so many knots
     short_gap: float = 1800.0  # seconds; a longer gap must have been sailed through,
     gap_pace: float = 0.6  # at this share of the ship's speed beside it
     max_gap: float = 6 * HOUR  # seconds; a longer gap ends a trip regardless

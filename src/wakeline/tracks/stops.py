@@ -27,7 +27,7 @@ def step_states(tracks: Tracks, settings: Segmentation) -> States:
     gaps = s.min_speed, s.swing, min(s.short_gap, s.max_gap), s.gap_pace, s.max_gap, s.max_silence
     _mark_gaps(*fixes, *map(float, gaps))
     _mark_halts(*fixes, *map(float, (s.min_speed, s.min_stop, s.wander_radius, s.wander_time)))
-    _absorb_short_moves(*fixes, float(s.min_distance), float(s.swing))
+    _absorb_short_moves(*fixes, *map(float, (s.min_distance, s.swing, s.shifting_speed)))
     return states
 
 
@@ -158,6 +158,7 @@ def _absorb_short_moves(
     states: States,
     min_distance: float,
     swing: float,
+    shifting_speed: float,
 ) -> None:
     """A move that is no trip becomes part of the stop beside it, or else UNKNOWN."""
     for track in range(len(offsets) - 1):
@@ -167,16 +168,16 @@ def _absorb_short_moves(
                 i += 1
                 continue
             j = leg = i
-            away, farthest, under_way, is_trip = 0, 0.0, False, False
+            away, farthest, got_going, is_trip = 0, 0.0, False, False
             while states[j] == MOVING and not is_trip and time[j] - time[i] < DEPARTURE_WINDOW:
                 j += 1
                 metres = distance(lon[i], lat[i], lon[j], lat[j])
                 away, farthest = away + (metres >= min_distance), max(farthest, metres)
                 if time[j] - time[leg] >= SHORTEST_LEG or states[j] != MOVING:
-                    reach = UNDER_WAY * KNOT * max(time[j] - time[leg], SHORTEST_LEG)
-                    under_way = under_way or not within(lon[leg], lat[leg], lon[j], lat[j], reach)
+                    reach = shifting_speed * KNOT * max(time[j] - time[leg], SHORTEST_LEG)
+                    got_going = got_going or not within(lon[leg], lat[leg], lon[j], lat[j], reach)
                     leg = j
-                if away and (under_way or farthest >= swing):
+                if away and (got_going or farthest >= swing):
                     if metres >= min_distance:
                         is_trip = away > 1 or states[j] != MOVING
                     else:
