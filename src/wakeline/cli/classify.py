@@ -1,5 +1,6 @@
 """`wakeline classify`"""
 
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,9 +11,12 @@ from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import Output, console, deliver, show_table
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     import polars as pl
 
     from wakeline.tracks.traffic import Traffic
+    from wakeline.vessels.classifier import VesselClassifier
 
 ModelPath = Annotated[
     Path | None, Option(help="A file from `wakeline train`. Default: the shipped model.")
@@ -22,14 +26,33 @@ MinPoints = Annotated[
 ]
 
 
-def _check(model: Path | None) -> None:
+@lru_cache(maxsize=1)
+def _loading(path: Path | None) -> "Future[VesselClassifier]":
+    from concurrent.futures import ThreadPoolExecutor
+
     from wakeline.vessels.classifier import VesselClassifier
 
-    VesselClassifier.load(model)
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(VesselClassifier.load, path)
+    pool.shutdown(wait=False)
+    return future
 
 
-@checked_by(_check)
-@reads_positions
+def start_loading(model: Path | None) -> None:
+    """The shipped model loads while the input is read. The user's own must prove sound first."""
+    _loading.cache_clear()
+    future = _loading(model)
+    if model is not None:
+        future.result()
+
+
+def loaded(model: Path | None) -> "VesselClassifier":
+    """The model that `start_loading` was given, so that a command reads its file once."""
+    return _loading(model).result()
+
+
+@checked_by(start_loading)
+@partial(reads_positions, single_pass=True)
 def command(
     traffic: "Traffic",
     output: Output = None,
@@ -40,9 +63,7 @@ def command(
     """Tell each ship's type from how it moves."""
     import polars as pl
 
-    from wakeline.vessels.classifier import VesselClassifier
-
-    parts = VesselClassifier.load(model).predict_parts(traffic, per, min_points)
+    parts = loaded(model).predict_parts(traffic, per, min_points)
     if output is not None:
         deliver(parts, output)
     elif per == "window":

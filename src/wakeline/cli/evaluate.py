@@ -1,13 +1,14 @@
 """`wakeline evaluate`"""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from wakeline.cli.checks import checked_by
-from wakeline.cli.classify import MinPoints, ModelPath
+from wakeline.cli.classify import MinPoints, ModelPath, loaded, start_loading
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import console, show_table
 
@@ -22,15 +23,16 @@ Classes = Annotated[str | None, Option(metavar="A,B", help="Only these classes."
 
 
 def _check(model: Path | None, labels: Path | None, classes: str | None) -> None:
-    from wakeline.vessels.classifier import VesselClassifier
     from wakeline.vessels.labels import Labels, chosen_classes
 
-    chosen_classes(classes, VesselClassifier.load(model).classes_)
+    start_loading(model)
+    if classes is not None:
+        chosen_classes(classes, loaded(model).classes_)
     Labels(labels)
 
 
 @checked_by(_check)
-@reads_positions
+@partial(reads_positions, single_pass=True)
 def command(
     traffic: "Traffic",
     model: ModelPath = None,
@@ -40,9 +42,7 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
     """Score a vessel-type model against declared types or your own labels."""
-    from wakeline.vessels.api import evaluate
-
-    result = evaluate(traffic, model, labels=labels, classes=classes, min_points=min_points)
+    result = loaded(model).evaluate(traffic, labels, classes=classes, min_points=min_points)
     if as_json:
         print(json.dumps(result.to_json(), indent=1))
         return

@@ -1,5 +1,6 @@
 """`wakeline train`"""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,7 +23,7 @@ def _check(network: str | None, labels: Path | None, classes: str | None) -> Non
 
 
 @checked_by(_check)
-@reads_positions
+@partial(reads_positions, single_pass=True)
 def command(
     traffic: "Traffic",
     output: SavedFile,
@@ -47,4 +48,4 @@ def command(
     classifier.save(output)
     say(f"Wrote {output}")
     show_evaluation(classifier.scores_)
-    console.print("Each of these vessels was judged by a model that had not seen it.")
+    console.print("Each of these vessels was scored by a model that had not seen it.")

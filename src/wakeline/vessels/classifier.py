@@ -67,6 +67,7 @@ class VesselClassifier:
         """
         truth, classes = self.check(labels)
         checkpoint = None if checkpoint is None else check_writable(checkpoint)
+        reading.setdefault("single_pass", True)
         with opened(source, **reading) as traffic:
             self._fitted, _ = train_model(
                 *(traffic, truth, classes),
@@ -103,6 +104,7 @@ class VesselClassifier:
     ) -> pl.DataFrame:
         """One row for every vessel, or for every window."""
         table_of = self.tabulator(per, min_points)
+        reading.setdefault("single_pass", True)
         with opened(source, **reading) as traffic:
             return pl.concat(traffic.map(table_of))
 
@@ -133,6 +135,7 @@ class VesselClassifier:
         model, names = self.model, chosen_classes(classes, self.classes_)
         cutting = window_cutting(min_points, model.cutting)
         predict = partial(_predict_labelled, model, cutting, Labels(labels), names)
+        reading.setdefault("single_pass", True)
         with opened(source, **reading) as traffic:
             parts, known = zip(*traffic.map(predict), strict=True)
         if not any(len(part.truth) for part in parts):

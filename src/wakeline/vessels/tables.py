@@ -64,8 +64,9 @@ def _predictions(
     choice = np.where(np.isnan(best), len(classes), probabilities.argmax(axis=1))
     predicted = pl.Series("predicted_type", [*classes, None], pl.String).gather(choice)
     # Rounding hides the last digits, which differ from one processor to the next.
-    named = zip(["confidence", *(f"p_{c}" for c in classes)], [best, *probabilities.T], strict=True)
-    confidence, *rest = (
-        pl.Series(name, values, nan_to_null=True).round_sig_figs(6) for name, values in named
+    names = ["confidence", *(f"p_{name}" for name in classes)]
+    numbers = pl.DataFrame(
+        dict(zip(names, [best, *probabilities.T], strict=True)), nan_to_null=True
     )
+    confidence, *rest = numbers.select(pl.all().round_sig_figs(6))
     return [predicted, confidence], rest

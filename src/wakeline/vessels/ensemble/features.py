@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import Floats, Ints, kernel
+from wakeline.compiled import Floats
+from wakeline.geo.angles import wrapped
 from wakeline.geo.open_sea import at_sea
 from wakeline.geo.sphere import KNOT, METRES_PER_DEGREE
 from wakeline.tracks.arrays import Tracks
+from wakeline.vessels.ensemble.quantiles import RunSummary
 
 Floats32 = NDArray[np.float32]
 
@@ -29,6 +31,7 @@ class Features:
     def __init__(self, segments: Tracks) -> None:
         self.segments = segments
         self.first, self.last = segments.offsets[:-1], segments.offsets[1:] - 1
+        self._summary = RunSummary(segments.offsets, _QUANTILES)
         # Rounded as AIS sends them: a derived or interpolated value is no finer than a sent one.
         self.sog = segments.sog.round(1).astype(np.float32)
         self.cog = segments.cog.round(1).astype(np.float32)
@@ -36,7 +39,7 @@ class Features:
 
         self.seconds = self._change(segments.time).astype(np.float32)
         parallel = np.cos(np.radians(segments.lat, dtype=np.float32))
-        self.east = _wrap(self._change(segments.lon)).astype(np.float32) * parallel
+        self.east = wrapped(self._change(segments.lon)).astype(np.float32) * parallel
         self.east *= METRES_PER_DEGREE
         self.north = self._change(segments.lat).astype(np.float32) * METRES_PER_DEGREE
         self.metres = np.sqrt(self.east**2 + self.north**2)
@@ -172,7 +175,8 @@ class Features:
 
     def _sum(self, values: NDArray[Any]) -> Floats32:
         """Each segment's total, with NaN as zero."""
-        return np.add.reduceat(np.where(np.isnan(values), 0, values), self.first, dtype=np.float32)
+        known = values if values.dtype == bool else np.where(np.isnan(values), 0, values)
+        return np.add.reduceat(known.astype(np.float32, copy=False), self.first)
 
     def _mean(self, values: NDArray[Any]) -> Floats32:
         return (self._sum(values) / self.segments.sizes).astype(np.float32)
@@ -182,9 +186,7 @@ class Features:
 
     def _spread(self, values: Floats32, noise: float) -> Floats32:
         """Quantiles and mean of the magnitudes, on a log scale that flattens out below `noise`."""
-        summary = np.full((len(self.segments), len(_QUANTILES) + 1), np.nan, np.float32)
-        _summarise(abs(values), self.segments.offsets, _QUANTILES, np.empty(len(values)), summary)
-        return np.log(summary + np.float32(noise))
+        return np.log(self._summary(abs(values)) + np.float32(noise))
 
 
 def displace(lon: Floats, lat: Floats, east: Floats, north: Floats) -> tuple[Floats, Floats]:
@@ -193,29 +195,5 @@ def displace(lon: Floats, lat: Floats, east: Floats, north: Floats) -> tuple[Flo
 
 
 def _wrap(degrees: NDArray[Any]) -> NDArray[Any]:
+    """Like `wrapped`, but a turn of exactly 180 degrees keeps its sign, as saved models expect."""
     return np.asarray(degrees - 360 * np.rint(degrees / 360))
-
-
-@kernel
-def _summarise(
-    values: Floats32, offsets: Ints, quantiles: Floats, ranked: Floats, out: Floats32
-) -> None:
-    for segment in range(len(offsets) - 1):
-        known, total = 0, 0.0
-        for i in range(offsets[segment], offsets[segment + 1]):
-            if np.isnan(values[i]):
-                continue
-            slot = known  # insertion sort: the quickest for sixty values
-            while slot > 0 and ranked[slot - 1] > values[i]:
-                ranked[slot] = ranked[slot - 1]
-                slot -= 1
-            ranked[slot] = values[i]
-            known += 1
-            total += values[i]
-        if known == 0:
-            continue
-        for column in range(len(quantiles)):
-            rank = quantiles[column] * (known - 1)
-            low, high = ranked[int(rank)], ranked[min(int(rank) + 1, known - 1)]
-            out[segment, column] = low + (rank - int(rank)) * (high - low)
-        out[segment, len(quantiles)] = total / known

@@ -71,12 +71,12 @@ class Ensemble:
         features = Features(segments)
         global_features = features.global_()
         places, coverage = self.prior.features(segments)
-        all_features = np.hstack([global_features, features.regional(), places])
-        return blend(
-            self.networks[kind, "regional"](all_features),
-            self.networks[kind, "global"](global_features),
-            coverage,
-        )
+        global_logits = self.networks[kind, "global"](global_features)
+        regional_logits, covered = global_logits.copy(), coverage > 0
+        if covered.any():
+            inputs = np.hstack([global_features, features.regional(), places])[covered]
+            regional_logits[covered] = self.networks[kind, "regional"](inputs)
+        return blend(regional_logits, global_logits, coverage)
 
     def saved(self) -> tuple[None, dict[str, Member]]:
         graphs = {_MEMBERS[key]: network.graph for key, network in self.networks.items()}

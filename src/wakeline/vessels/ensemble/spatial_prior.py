@@ -38,20 +38,23 @@ class Layer:
     cells: Ints
     counts: NDArray[np.integer[Any]]
 
-    @cached_property
-    def _table(self) -> Floats32:
-        """Each cell's class shares and density, then a row of zeros for cells that are absent."""
-        counts = self.counts.astype(np.float32)
-        totals = counts.sum(axis=0) + 1
-        weighted = counts * np.sqrt(totals.mean() / totals)
-        table = np.zeros((len(counts) + 1, counts.shape[1] + 1), np.float32)
-        table[:-1, :-1] = weighted / (weighted.sum(axis=1, keepdims=True) + _SMOOTHING)
-        table[:-1, -1] = np.log1p(counts.sum(axis=1))
-        return table
-
     def read(self, cells: Ints) -> Floats32:
-        """For (probes, segments) cells: (probes, segments, classes + 1)."""
-        return self._table.take(find(self.cells, cells.T).T, axis=0)
+        """Each cell's class shares and density, on a new last axis; zeros for an unknown cell."""
+        wanted, place = np.unique(cells, return_inverse=True)
+        rows = find(self.cells, wanted)
+        counts = self.counts.take(rows[rows >= 0], axis=0).astype(np.float32)
+        weighted = counts * self._class_weights
+        table = np.zeros((len(counts) + 1, counts.shape[1] + 1), np.float32)
+        table[1:, :-1] = weighted / (weighted.sum(axis=1, keepdims=True) + _SMOOTHING)
+        table[1:, -1] = np.log1p(np.einsum("ij->i", counts))  # quicker than `sum` on narrow rows
+        in_table = np.where(rows >= 0, np.cumsum(rows >= 0), 0)
+        return table.take(in_table[place].reshape(cells.shape), axis=0)
+
+    @cached_property
+    def _class_weights(self) -> Floats32:
+        """A visit counts for more if its class is rare."""
+        totals = np.einsum("ij->j", self.counts, dtype=np.int64).astype(np.float32) + 1
+        return np.sqrt(totals.mean() / totals)
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class SpatialPrior:
             degrees = size / METRES_PER_DEGREE
             probes = lon + east * degrees, (lat + north[:, None] * degrees).clip(-90, 90)
             found = layer.read(Cells(size).of(*probes))
-            columns.append(np.sqrt(sum(found) / len(found)))
+            columns.append(np.sqrt(found.sum(axis=0) / len(found)))
             if stopped:  # a segment touches its berth at one end only
                 columns.append(np.sqrt(found.max(axis=0)))
         density = columns[0][:, -1] ** 2
