@@ -46,3 +46,13 @@ def two_kinds(first, count=10):
             start = random.uniform(-31, -30), random.uniform(40, 41)
             ships.append(sail(219000000 + number + offset, start, legs, ship_type=code))
     return pl.concat(ships)
+
+
+def two_lanes(ships=40):
+    """Odd ids sail east and even ids west, two miles further north."""
+    lanes = [((10.29, 55.04), 270), ((10.0, 55.0), 90)]
+    return pl.concat(
+        sail(219000000 + n, (lon, lat + n * 1e-4), [(course, 15, 40)])
+        for n in range(ships)
+        for (lon, lat), course in [lanes[n % 2]]
+    )

@@ -18,6 +18,17 @@ def reference():
 
 
 @pytest.fixture
+def one_torch_thread():
+    """Tiny networks gain nothing from threads, which wait for one another on a busy machine."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture
 def run():
     """Run the command in this process. The result has `exit_code`, `stdout` and `stderr`."""
     from wakeline.cli.app import app

@@ -14,6 +14,8 @@ from wakeline.learning.inference import OnnxModel
 from wakeline.learning.splits import balanced_weights
 from wakeline.learning.training import train
 
+pytestmark = pytest.mark.usefixtures("one_torch_thread")
+
 POINTS = np.random.default_rng(0).normal(size=(193, 2)).astype(np.float32)
 EXAMPLES = Examples((POINTS,), (POINTS[:, 0] > POINTS[:, 1]).astype(np.int64))
 TRAINING, VALIDATION = EXAMPLES.take(np.arange(129)), EXAMPLES.take(np.arange(129, 193))

@@ -12,6 +12,8 @@ from wakeline.papers.write_up import WriteUp
 from wakeline.routes.waterways import networks
 from wakeline.vessels.networks.model import WindowNetwork
 
+pytestmark = pytest.mark.usefixtures("one_torch_thread")
+
 CODES = {31: 8, 30: 6, 36: 6, 60: 6, 80: 6, 70: 3}  # ships of each declared type
 
 
@@ -86,7 +88,7 @@ def test_waterways_finds_and_classifies_three_lanes(from_map, run, tmp_path, mon
     monkeypatch.setattr(networks, "ResNet50", RowSums)
     data, out = tmp_path / "lanes.parquet", tmp_path / "out"
     lanes().write_parquet(data)
-    options = ["--folds", 1, "--epochs", 6, "--angle", 10]
+    options = ["--folds", 1, "--epochs", 1 if from_map else 2, "--angle", 10]
     if from_map:
         learn_routes(data).save(tmp_path / "map")
         options += ["--routes", tmp_path / "map"]

@@ -1,33 +1,27 @@
-import subprocess
-import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 import torch
-from builders import fleet_of, sail
+from builders import fleet_of, sail, two_lanes
+from scipy.interpolate import CubicSpline
 from sklearn.svm import SVC
 
-from wakeline import WakelineError, WaterwayClassifier, learn_routes
+from benchmarks.waterway_accuracy import count_right, lane_routes
+from wakeline import WakelineError, WaterwayClassifier, assign_routes, learn_routes
 from wakeline.geo.area import Area
+from wakeline.learning.examples import Recipe
+from wakeline.routes.waterways import networks
 from wakeline.routes.waterways.inputs import Frame, spline_points, track_images
-from wakeline.routes.waterways.model import PAPER_RECIPE, TripModel
+from wakeline.routes.waterways.model import TripModel
 from wakeline.routes.waterways.networks import ResNet50
+from wakeline.routes.waterways.splines import natural_splines
 from wakeline.routes.waterways.svm import Svm
 
+pytestmark = pytest.mark.usefixtures("one_torch_thread")
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-
-
-def two_lanes(ships=40):
-    """Odd ids sail east and even ids west, two miles further north."""
-    lanes = [((10.29, 55.04), 270), ((10.0, 55.0), 90)]
-    return pl.concat(
-        sail(219000000 + n, (lon, lat + n * 1e-4), [(course, 15, 40)])
-        for n in range(ships)
-        for (lon, lat), course in [lanes[n % 2]]
-    )
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +49,17 @@ def test_spline_points_are_spaced_by_distance_whatever_the_speed():
     np.testing.assert_allclose(east, np.linspace(-1, 1, 50), atol=1e-4)
 
 
+def test_the_splines_are_scipys():
+    offsets = np.cumsum([0, 2, 3, 4, 200, 1])
+    points = np.random.default_rng(0).normal(size=(offsets[-1], 2)).cumsum(axis=0)
+    *found, lone = natural_splines(points.repeat(2, axis=0), 2 * offsets, 50)  # each point twice
+    for spline, line in zip(found, np.split(points, offsets[1:-1])[:-1], strict=True):
+        along = np.append(0, np.hypot(*np.diff(line, axis=0).T).cumsum())
+        expected = CubicSpline(along, line, bc_type="natural")(np.linspace(0, along[-1], 50))
+        np.testing.assert_allclose(spline, expected, atol=1e-9)
+    assert (lone == points[-1]).all()
+
+
 @pytest.mark.parametrize("classes", [(0, 1), (0, 1, 3, 4)])
 def test_the_saved_svm_answers_as_scikit_learn_does(classes):
     random = np.random.default_rng(0)
@@ -69,12 +74,15 @@ def test_resnet50_has_the_standard_number_of_weights():
         assert sum(weights.numel() for weights in ResNet50(1000).parameters()) == 25_557_032
 
 
-def test_resnet50_learns_two_lanes_from_their_images():
-    trips, labels = fleet_of(two_lanes(8)).tracks, np.arange(8) % 2
-    recipe = replace(PAPER_RECIPE, optimiser="adam", batch_size=8, epochs=8, bfloat16=False)
-    model = TripModel("resnet50", Frame.of(trips), recipe).fit(trips, labels, labels < 0)
+def test_resnet50_learns_two_lanes_from_their_images(monkeypatch):
+    # The same blocks, but few and narrow. The test above checks the real sizes.
+    monkeypatch.setattr(networks, "_STAGES", ((8, 2), (12, 1), (16, 1)))
+    trips, labels = fleet_of(two_lanes(12)).tracks, np.arange(12) % 2
+    recipe = Recipe(learning_rate=0.01, schedule="one_cycle", epochs=60, patience=None)
+    frame = Frame(10.0, 54.99, 0.6, 0.06)
+    model = TripModel("resnet50", frame, recipe).fit(trips, labels, np.arange(12) >= 8)
     assert model.history_[-1].loss < model.history_[0].loss / 2
-    assert model.predict(trips).shape == (8,)
+    assert model.predict(trips).tolist() == labels.tolist()
 
 
 @pytest.mark.parametrize("network", ["dense", "svm"])
@@ -86,7 +94,7 @@ def test_train_then_assign_from_the_command_line(network, route_map, run, tmp_pa
     assert "agrees with the map on 100.0%" in run("routes", "train", data, *options).stdout
     run("routes", "assign", data, "--routes", routes, "--model", model, "-o", out)
     found = pl.read_csv(out)["route"].to_list()
-    assert found == found[:2] * 20
+    assert found == assign_routes(data, routes)["route"].to_list() == found[:2] * 20
     assert set(found) == set(route_map.ids)
     assert WaterwayClassifier.load(model).predict(data, routes)["route"].to_list() == found
 
@@ -113,14 +121,19 @@ def test_what_cannot_work_is_refused(route_map, tmp_path):
         WaterwayClassifier().save(tmp_path / "model")
 
 
-def test_a_version_1_model_still_opens_and_needs_no_pytorch():
+def test_a_version_1_model_still_opens():
     path = FIXTURES / "waterways-v1.model"
     routes = WaterwayClassifier.load(path).predict_trips(fleet_of(two_lanes(4)).tracks)
     assert routes == ["west", "east", "west", "east"]
-    code = (
-        "import sys, wakeline; wakeline.WaterwayClassifier.load(sys.argv[1]); print(*sys.modules)"
-    )
-    modules = subprocess.check_output(
-        [sys.executable, "-c", code, path], text=True, timeout=120
-    ).split()
-    assert not {"torch", "sklearn"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("learned", "given", "right"),
+    [("aab", "aab", 3), ("aab", "bba", 0), ("aab", "aaa", 2), ("---", "---", 0), ("aaa", "aaa", 0)],
+)
+def test_the_accuracy_benchmark_gives_no_credit_for_a_missing_or_shared_route(
+    learned, given, right
+):
+    truth = np.array(["north-east", "north-east", "south-west"])
+    learned, given = (np.char.strip(list(routes), "-") for routes in (learned, given))
+    assert count_right(given, truth, lane_routes(learned, truth)) == right

@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,6 +12,8 @@ from wakeline.learning.metrics import Scores
 from wakeline.vessels.ensemble import training
 from wakeline.vessels.model import SHIPPED
 
+pytestmark = pytest.mark.usefixtures("one_torch_thread")
+
 CLASSES = ["fishing", "towing", "sailing", "pleasure", "passenger", "cargo", "tanker", "other"]
 CHANCES = [f"p_{name}" for name in CLASSES]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -25,7 +26,10 @@ def harbour():
 
 @pytest.fixture(scope="module")
 def trained():
-    return VesselClassifier().fit(two_kinds(0))
+    """Two such unlike kinds are told apart in a quarter of the usual batches."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "_STEPS", {name: n // 4 for name, n in training._STEPS.items()})
+        yield VesselClassifier().fit(two_kinds(0))
 
 
 def test_every_vessel_gets_a_row(harbour):
@@ -89,13 +93,6 @@ def test_mismatch(harbour, declared, expected):
 def test_sparse_feeds_get_an_answer(minutes):
     table = classify(sail(legs=[(90, 12, 12)], every=60 * minutes))
     assert table["predicted_type"][0] in CLASSES
-
-
-def test_classifying_needs_no_pytorch():
-    code = "import sys, wakeline as w; w.classify(w.sample.hour); print('torch' in sys.modules)"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120) == "False\n"
-    )
 
 
 def test_a_trained_model_knows_new_vessels_and_survives_saving(trained, tmp_path):

@@ -9,6 +9,8 @@ from wakeline.learning.export import export_onnx
 from wakeline.learning.inference import OnnxModel
 from wakeline.vessels.networks import BASELINES, SCHEMES, Scheme, build_network
 
+pytestmark = pytest.mark.usefixtures("one_torch_thread")
+
 LENGTHS = torch.tensor([17, 1, 31, 10, 17, 2, 24, 11])
 REAL = (torch.arange(31) < LENGTHS[:, None])[..., None]
 STEPS = torch.rand(8, 31, 5, generator=torch.Generator().manual_seed(0)) * REAL

@@ -11,6 +11,8 @@ from wakeline.vessels.networks import Scheme
 from wakeline.vessels.networks.inputs import Scaling
 from wakeline.vessels.networks.model import WindowNetwork
 
+pytestmark = pytest.mark.usefixtures("one_torch_thread")
+
 SMALL = Scheme(blocks=1, lstm_layers=1, heads=2, attention_width=8, lstm_width=8, block_width=16)
 
 

@@ -10,7 +10,7 @@ from wakeline.cli.checks import checked_by
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import console, show_table
 from wakeline.errors import WakelineError
-from wakeline.learning import require_training
+from wakeline.papers import require_reproduction
 
 if TYPE_CHECKING:
     from wakeline.papers.write_up import WriteUp
@@ -24,7 +24,7 @@ Seed = Annotated[int, Option(min=0, help="Seed of the samples, splits and weight
 
 def _check(folder: Path) -> None:
     check_folder(folder, "-o")
-    require_training()
+    require_reproduction()
 
 
 @checked_by(_check)

@@ -4,6 +4,6 @@ from wakeline.errors import require
 
 
 def require_training() -> None:
-    """Say which extra to install, unless networks can be trained and exported."""
-    require("torch", extra="train")
-    require("onnx", extra="train")
+    """Say which extra to install, unless models can be trained, calibrated and exported."""
+    for module in ("torch", "onnx", "scipy"):
+        require(module, extra="train")

@@ -1,7 +1,6 @@
 """Trips as the waterway classifiers see them: images, or points along a spline."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from wakeline.geo.angles import wrapped
 from wakeline.geo.area import Area
 from wakeline.geo.projection import LocalProjection
 from wakeline.geo.sphere import distances
+from wakeline.routes.waterways.splines import natural_splines
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.resample import space_evenly
 
@@ -92,17 +92,6 @@ def spline_points(trips: Tracks, frame: Frame) -> NDArray[np.float32]:
 
     The spline runs by distance, not time, so that changes of speed do not make it overshoot.
     """
-    from scipy.interpolate import CubicSpline
-
     places = 2 * frame.place(trips) - 1
-    points = np.empty((len(trips), SPLINE_POINTS, 2), dtype=np.float32)
-    for row, (first, end) in zip(points, pairwise(trips.offsets), strict=True):
-        trip = places[first:end]
-        along = np.cumsum(np.linalg.norm(np.diff(trip, axis=0, prepend=trip[:1]), axis=1))
-        along, distinct = np.unique(along, return_index=True)
-        if len(along) == 1:
-            row[:] = trip[0]
-        else:
-            spline = CubicSpline(along, trip[distinct], bc_type="natural")
-            row[:] = spline(np.linspace(0, along[-1], SPLINE_POINTS))
-    return points.reshape(len(trips), 2 * SPLINE_POINTS)
+    points = natural_splines(places, trips.offsets, SPLINE_POINTS)
+    return points.reshape(len(trips), 2 * SPLINE_POINTS).astype(np.float32)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeline.compiled import Ints, Mask
-from wakeline.errors import WakelineError
+from wakeline.errors import WakelineError, require
 from wakeline.learning import require_training
 from wakeline.learning.examples import Epoch, Examples, Recipe
 from wakeline.learning.inference import OnnxModel
@@ -39,7 +39,9 @@ def check_network(network: str) -> None:
     """Refuse an unknown name, or a network whose extra is not installed, before any work."""
     if network not in NETWORKS:
         raise WakelineError(f"There is no network {network!r}; choose from {', '.join(NETWORKS)}.")
-    if network != "svm":
+    if network == "svm":
+        require("sklearn", extra="train")
+    else:
         require_training()
 
 

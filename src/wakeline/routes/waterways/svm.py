@@ -47,9 +47,9 @@ class Svm:
 
     def __call__(self, points: NDArray[Any]) -> Ints:
         """(examples, classes): the pairs that each class wins."""
-        from scipy.spatial.distance import cdist
-
-        similarity = np.exp(-self.gamma * cdist(points, self.vectors, "sqeuclidean"))
+        points = points.astype(np.float64)
+        squares = (points**2).sum(axis=1)[:, None] + (self.vectors**2).sum(axis=1)
+        similarity = np.exp(-self.gamma * (squares - 2 * points @ self.vectors.T))
         winners = np.where(similarity @ self.weights + self.intercepts > 0, *self.pairs.T)
         votes = np.zeros((len(points), self.pairs.max() + 1), dtype=np.int64)
         np.add.at(votes, (np.arange(len(points))[:, None], winners), 1)
