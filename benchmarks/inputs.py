@@ -73,3 +73,13 @@ def shifted_days(count: int) -> Path:
             )
             write_csv(day.with_columns(shifts), folder / f"{n:02}.csv")
     return folder
+
+
+def small_files(count: int) -> Path:
+    """The day as so many files, each with a few vessels."""
+    if not (folder := scratch(f"files-{count}")).exists():
+        folder.mkdir()
+        day = noaa_rows().with_columns(file=pl.col("MMSI").rank("dense") % count)
+        for (number,), rows in day.partition_by("file", include_key=False, as_dict=True).items():
+            rows.write_csv(folder / f"{number:04}.csv", datetime_format="%Y-%m-%dT%H:%M:%S")
+    return folder

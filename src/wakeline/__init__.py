@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from wakeline.errors import WakelineError
     from wakeline.pipeline.anomalies import find_anomalies
     from wakeline.pipeline.assignment import assign_routes
+    from wakeline.pipeline.cleaned_file import write_cleaned
     from wakeline.pipeline.route_map import RouteMap
     from wakeline.pipeline.routes import learn_routes
     from wakeline.pipeline.waterway_classifier import WaterwayClassifier
@@ -41,6 +42,7 @@ __all__ = [
     "learn_routes",
     "read",
     "sample",
+    "write_cleaned",
     "write_report",
 ]
 
@@ -58,6 +60,7 @@ _HOMES = {
     "find_anomalies": "pipeline.anomalies",
     "learn_routes": "pipeline.routes",
     "read": "tracks.traffic",
+    "write_cleaned": "pipeline.cleaned_file",
     "write_report": "report.api",
 }
 _MODULES = {"figures": "report.figures", "sample": "sample"}

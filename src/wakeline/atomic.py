@@ -1,7 +1,7 @@
 """Outputs appear whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -32,6 +32,12 @@ def check_folder(path: str | os.PathLike[str], option: str) -> Path:
             f"{'read-only' if nearest.is_dir() else 'not a folder'}; give another with {option}."
         )
     return path
+
+
+def check_not_among(output: str | os.PathLike[str] | None, inputs: Iterable[Path]) -> None:
+    files = filter(os.path.isfile, map(Path.expanduser, inputs))
+    if output and (path := Path(output).expanduser()).is_file() and any(map(path.samefile, files)):
+        raise WakelineError(f"{output} is one of the inputs; write the result somewhere else.")
 
 
 def check_page_path(path: str | os.PathLike[str]) -> Path:

@@ -37,13 +37,23 @@ _READ_OUT_OF_ORDER = re.compile(rb"PAR1|ARROW1|\xd0\xcf\x11\xe0")
 _PACKAGES = re.compile(r"xl/workbook\.\w+|content\.xml")
 
 
+class _OpenZips:
+    """Listing a zip's members anew for each of them would take quadratic time."""
+
+    def __init__(self) -> None:
+        self.open = lru_cache(maxsize=2)(zipfile.ZipFile)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _OpenZips, ()  # a worker opens its own
+
+
 class Unpacker:
     """Finds the files within files. What cannot be read in place is copied to `scratch`."""
 
     def __init__(self, scratch: Callable[[str], Path], decoder: Decoder) -> None:
         self._scratch, self._decoder = scratch, decoder
         self._copies = count()
-        self._open_zip = lru_cache(maxsize=2)(zipfile.ZipFile)
+        self._zips = _OpenZips()
 
     def files(self, path: Path, *, incidental: bool = False) -> Iterator[File]:
         if path == STDIN:
@@ -52,7 +62,12 @@ class Unpacker:
             file = File("The standard input", lambda: nullcontext(sys.stdin.buffer), None)
         else:
             in_place = path if path.is_file() else None
-            file = File(str(path), partial(_opened, path), in_place, incidental)
+            file = File(
+                str(path),
+                partial(_opened, path.absolute()),
+                in_place and path.absolute(),
+                incidental,
+            )
         file = self._on_disk(replace(file, decoder=self._decoder))
         assert file.path is not None
         yield from self._within(file, limits.Expansion(file.name, file.path.stat().st_size), 0)
@@ -80,7 +95,7 @@ class Unpacker:
                 yield from self._within(member, expansion, depth + 1)
 
     def _zip_members(self, file: File, expansion: limits.Expansion) -> Iterator[File] | None:
-        archive = partial(self._open_zip, str(file.path))
+        archive = partial(_archive, self._zips, str(file.path))
         with naming_damage(file.name):
             members = archive().infolist()
         # zipfile never yields more than a member's stated size.
@@ -123,6 +138,10 @@ def _members(archive: File, openers: Iterable[tuple[str, Opener]]) -> Iterator[F
     incidental = archive.incidental or len(shown) > 1
     for name, opener in shown:
         yield File(f"{archive.name}/{name}", opener, None, incidental, archive.decoder)
+
+
+def _archive(zips: _OpenZips, path: str) -> zipfile.ZipFile:
+    return zips.open(path)
 
 
 def _opened(path: Path) -> IO[bytes]:

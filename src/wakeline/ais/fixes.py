@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wakeline.ais.interning import Numbers
 from wakeline.ais.schema.evidence import Evidence, Fixes
 from wakeline.ais.table import Repeated
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, Ints
 
 # `time` is epoch seconds. NaN, or -1 for the status, means that the file says "unknown".
 MEASURES = ("time", "lon", "lat", "sog", "cog", "heading")
@@ -41,7 +41,7 @@ class Senders(NamedTuple):
     reason: Numbers  # why its rows are dropped, if they are
     nav_status: Numbers
     long_range: Numbers  # 1 for message 27
-    voyage: Numbers  # which of the vessel's draughts and destinations it states; 0 for none
+    voyage: Numbers  # a number for the draught and destination that it states; 0 for none
 
 
 @dataclass(frozen=True)
@@ -51,3 +51,4 @@ class Positions:
     measures: dict[str, Floats]
     sender: Numbers  # for each row, its entry among the senders, or -1 if it is dropped
     senders: Senders
+    kept: Ints  # rows of each sender

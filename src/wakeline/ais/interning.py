@@ -14,10 +14,15 @@ class Interner:
         self._known = 0
         self._slots, self._keys = np.zeros(2, np.int32), np.empty(1, np.uint64)
 
+    @property
+    def keys(self) -> Keys:
+        """By their numbers."""
+        return self._keys[: self._known]
+
     def number(self, keys: Keys) -> tuple[Numbers, Ints]:
         """Each key's number, and where the keys that were new first stand."""
         if self._known + len(keys) > len(self._keys):
-            known, size = self._keys[: self._known], 1 << (self._known + len(keys)).bit_length()
+            known, size = self.keys, 1 << (self._known + len(keys)).bit_length()
             self._slots, self._keys = np.zeros(2 * size, np.int32), np.empty(size, np.uint64)
             self._known = 0
             self.number(known)
@@ -37,6 +42,9 @@ def _intern(
     """An open-addressed table. Returns how many keys were new."""
     mask, new = len(slots) - 1, 0
     for i in range(len(keys)):
+        if i and keys[i] == keys[i - 1]:
+            numbers[i] = numbers[i - 1]
+            continue
         slot = np.int64(keys[i] >> np.uint64(32)) & mask
         while slots[slot] and seen[slots[slot] - 1] != keys[i]:
             slot = (slot + 1) & mask

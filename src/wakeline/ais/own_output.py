@@ -38,13 +38,13 @@ class Copy:
     def __init__(self, table: Table, layout: Layout) -> None:
         assert layout.time is not None
         column, samples = layout.columns["id"], []
-        for load in table.chunks([column, *layout.time.columns], ()):
-            frame = load().frame
+        for load in table.chunks([column, *layout.time.columns, "lon"], ()):
+            frame = load().frame.drop_nulls("lon")
             frame = pl.concat([frame.gather_every(len(frame) // _PROBES_PER_CHUNK + 1), frame[-1:]])
             samples.append(
                 pl.DataFrame({"id": as_text(frame[column]), "time": layout.time.seconds(frame)})
             )
-        self.unmet = pl.concat(samples)
+        self.unmet = pl.concat(samples).drop_nans("time")
 
     def meet(self, register: Register, vessel: NDArray[np.int32], time: Floats) -> None:
         """Strike off the fixes that are among these rows of another input."""

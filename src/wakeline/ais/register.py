@@ -4,10 +4,11 @@ Millions of rows repeat a few thousand claims (id, status, name, type), so each 
 once and found again by its hash.
 """
 
-from collections import defaultdict
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import repeat
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -30,17 +31,16 @@ from wakeline.ais.tally import DropReason
 from wakeline.compiled import Ints, Mask
 from wakeline.errors import WakelineError
 
-_MOST_VOYAGES = 2**16 - 1  # of one vessel
+Claim = tuple[str | None, ...]  # the `CLAIMS`, then their source
 
 
 class Register:
     def __init__(self, wanted: frozenset[str] | None) -> None:
         self._wanted = wanted
         self._number_of: dict[str, int] = {}
-        self._voyages: defaultdict[int, dict[tuple[str | None, ...], int]] = defaultdict(dict)
         self._heard: set[int] = set()  # not only listed in a table of particulars
         self.odd_numbers: set[str] = set()
-        self._claims: list[tuple[str | None, ...]] = []  # the `CLAIMS`, then their source
+        self._claims: list[Claim] = []
         self._sources: dict[str, Layout] = {}  # what each claim's `source` stands for
         self._meaning = np.empty((len(Senders._fields), 0), np.int32)
         self._interner, self._rows = Interner(), np.empty(0, np.int64)
@@ -49,9 +49,22 @@ class Register:
         """What each of the batch's distinct claims means."""
         claims, new = self._interner.number(batch.claim_keys)
         if len(new):
-            self._parse(batch.claims.distinct, new, layout)
-        np.add.at(self._rows, claims, np.bincount(batch.claims.of_row, minlength=len(claims)))
+            distinct, source = batch.claims.distinct, repr(layout.columns)
+            self._sources[source] = layout
+            # Row by row, as a gather would queue behind the threads that parse.
+            columns = zip(*map(distinct.row, new.tolist()), strict=True)
+            texts = dict(zip(distinct.columns, columns, strict=True))
+            self._parse([*zip(*(texts.get(role, repeat(None)) for role in CLAIMS), repeat(source))])
+        np.add.at(self._rows, claims, batch.claims.rows)
         return Senders(*self._meaning.take(claims, axis=1))
+
+    def absorb(self, other: Self) -> Ints:
+        """Take in the claims that another has met. Returns its vessels' numbers here."""
+        claims, new = self._interner.number(other._interner.keys)
+        self._sources |= other._sources
+        self._parse([other._claims[claim] for claim in new.tolist()])
+        self._rows[claims] += other._rows[: len(claims)]
+        return np.array([self._number_of[identity] for identity in other._number_of], np.int64)
 
     def number_of(self, text: str | None) -> int | None:
         """The vessel with this id; -1 if it was not asked for, and None if it is unknown."""
@@ -112,28 +125,22 @@ class Register:
         meaning, rows = Senders(*self._meaning[:, : len(claims)]), self._rows[: len(claims)]
         return claims.with_columns(vessel=meaning.vessel, voyage=meaning.voyage, rows=rows)
 
-    def _parse(self, claims: pl.DataFrame, new: Ints, layout: Layout) -> None:
-        self._sources[source := repr(layout.columns)] = layout
-        # Row by row, as a gather would queue behind the threads that parse.
-        texts = dict(
-            zip(claims.columns, zip(*map(claims.row, new.tolist()), strict=True), strict=True)
-        )
+    def _parse(self, claims: list[Claim]) -> None:
         known, meanings = len(self._claims), []
-        self._claims += zip(*(texts.get(role, repeat(None)) for role in CLAIMS), repeat(source))
-        for text, station, status, kind, *_, draught, destination, _ in self._claims[known:]:
+        self._claims += claims
+        for text, station, status, kind, *_, draught, destination, source in claims:
+            layout = self._sources[source or ""]
             vessel, reason = self._identify(text, station, kind, layout)
+            if layout.has_positions:
+                self._heard.add(vessel)
             voyage = 0
-            if draught or destination:
-                stated = self._voyages[vessel]
-                voyage = stated.setdefault((source, draught, destination), len(stated) + 1)
-            voyage *= voyage <= _MOST_VOYAGES
+            if draught or destination:  # by its content, so that any reader gives the same number
+                voyage = zlib.crc32(f"{draught}\0{destination}\0{source}".encode()) >> 1 | 1
             meanings.append((vessel, reason, status_code(status), is_long_range(station), voyage))
-        if layout.has_positions:
-            self._heard.update(meaning[0] for meaning in meanings)
         if (needed := len(self._claims)) > len(self._rows):
             self._meaning = np.pad(self._meaning, ((0, 0), (0, needed)))
             self._rows = np.pad(self._rows, (0, needed))
-        self._meaning[:, known:needed] = np.transpose(meanings)
+        self._meaning[:, known:needed] = np.reshape(meanings, (-1, len(self._meaning))).T
 
     def _identify(
         self, text: str | None, station: str | None, kind: str | None, layout: Layout

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from wakeline.ais.interning import Interner, Numbers
+from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
 
 
@@ -24,12 +26,16 @@ class UnrelatedError(NotAisError):
     """A sound table of something else."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Repeated:
     """Columns whose values repeat together, with each combination held once."""
 
     distinct: pl.DataFrame
     of_row: Numbers
+    rows: Ints = field(init=False)  # with each combination
+
+    def __post_init__(self) -> None:
+        self.rows = np.bincount(self.of_row, minlength=len(self.distinct))
 
     @classmethod
     def among(cls, frame: pl.DataFrame) -> Self:

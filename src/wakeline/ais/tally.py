@@ -77,6 +77,7 @@ class Tally:
     steps: dict[str, Step] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     paths: set[Path] = field(default_factory=set)  # the files that the rows came from
+    derived: tuple[str, ...] = ()  # of `sog` and `cog`, those that no table had
 
     def note(self, text: str) -> None:
         """Say something about the input, once."""

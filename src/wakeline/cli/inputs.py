@@ -1,16 +1,15 @@
 """The arguments that every command that reads positions shares."""
 
 import inspect
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from wakeline.atomic import check_not_among
 from wakeline.cli.printing import say
-from wakeline.errors import WakelineError
 
 _FILTERS, _READING, _SCALE = "Filters", "Reading", "Large inputs"
 # Keyword: its type, option, placeholder, panel and help.
@@ -69,10 +68,10 @@ def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[...,
 
         others = [value for name, value in arguments.items() if name != "output"]
         output = arguments.get("output")
-        _check_output(output, [*map(Path, files), *(p for p in others if isinstance(p, Path))])
+        check_not_among(output, [*map(Path, files), *(p for p in others if isinstance(p, Path))])
         given = {keyword: arguments.pop(keyword) for keyword in passed_on}
         with read(files, **{"voyage_data": False, **given, **fixed}) as traffic:
-            _check_output(output, traffic.tally.paths)  # a folder may hold an earlier output
+            check_not_among(output, traffic.tally.paths)  # a folder may hold an earlier output
             try:
                 command(traffic, **arguments)
             finally:
@@ -94,9 +93,3 @@ def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[...,
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     del wrapper.__wrapped__  # or Typer would read the command's own annotations
     return wrapper
-
-
-def _check_output(output: Path | None, inputs: Iterable[Path]) -> None:
-    files = filter(os.path.isfile, map(Path.expanduser, inputs))
-    if output is not None and output.is_file() and any(map(output.samefile, files)):
-        raise WakelineError(f"{output} is one of the inputs; write the result somewhere else.")

@@ -11,9 +11,12 @@ import polars as pl
 import polars.selectors as cs
 from polars.io.plugins import register_io_source
 
+from wakeline.ais.formats.cleaned import ROW_GROUP_ROWS
 from wakeline.atomic import atomic_output, check_writable
 from wakeline.errors import WakelineError
 from wakeline.threads import await_result
+
+Metadata = Callable[[], dict[str, str]]
 
 _ISO = "%Y-%m-%dT%H:%M:%S%.fZ"
 
@@ -25,20 +28,27 @@ def check_table_path(path: str | os.PathLike[str]) -> Path:
     return path
 
 
-def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
-    """Write a frame, or frames one after another without holding them all. The suffix says how."""
+def write_table(
+    table: pl.DataFrame | Iterable[pl.DataFrame],
+    path: str | os.PathLike[str],
+    metadata: Metadata = dict,
+) -> None:
+    """Write a frame, or frames one after another without holding them all. The suffix says how.
+
+    Parquet also gets what `metadata` returns once the last frame is written.
+    """
     path = check_table_path(path)
     frames = iter([table] if isinstance(table, pl.DataFrame) else table)
     with atomic_output(path) as draft:
         try:
-            _WRITERS[path.suffix.lower()](frames, draft)
+            _WRITERS[path.suffix.lower()](frames, draft, metadata)
         except pl.exceptions.ComputeError as error:
             if "os error" not in str(error):
                 raise
             raise OSError(str(error)) from error  # how Polars reports a full disk
 
 
-def _write_csv(frames: Iterator[pl.DataFrame], path: Path) -> None:
+def _write_csv(frames: Iterator[pl.DataFrame], path: Path, _: Metadata) -> None:
     # Spreadsheets run text that starts with one of these as a formula.
     inert = (cs.string() | cs.categorical() | cs.enum()).cast(pl.String)
     inert = inert.str.replace(r"^(\s*[=+@-]|[\t\r])", "'$1")
@@ -49,7 +59,7 @@ def _write_csv(frames: Iterator[pl.DataFrame], path: Path) -> None:
             )
 
 
-def _write_geojson(frames: Iterator[pl.DataFrame], path: Path) -> None:
+def _write_geojson(frames: Iterator[pl.DataFrame], path: Path, _: Metadata) -> None:
     """Each row is a feature: a point if it has a position, and otherwise without geometry."""
     with path.open("w", encoding="utf-8") as file:
         file.write('{"type":"FeatureCollection","features":[')
@@ -68,7 +78,7 @@ def _write_geojson(frames: Iterator[pl.DataFrame], path: Path) -> None:
         file.write("\n]}\n")
 
 
-def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
+def _write_parquet(frames: Iterator[pl.DataFrame], path: Path, metadata: Metadata) -> None:
     """Polars pulls the frames itself, so no thread waits to be handed one.
 
     It does so from a second thread, because Python acts on signals only in the first, and only
@@ -88,17 +98,28 @@ def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
         except BaseException as error:  # Polars would pass it on as text
             failures.append(error)
 
+    def footer(context: Any) -> dict[str, str]:
+        return {"ARROW:schema": context.arrow_schema, **({} if failures else metadata())}
+
     rows, pool = register_io_source(source, schema=first.schema), ThreadPoolExecutor(1)
     with path.open("wb") as file:
         try:
-            await_result(pool.submit(rows.sink_parquet, file, compression="snappy"))
+            await_result(
+                pool.submit(
+                    rows.sink_parquet,
+                    file,
+                    compression="snappy",
+                    row_group_size=ROW_GROUP_ROWS,
+                    metadata=footer,
+                )
+            )
         finally:
             pool.shutdown(wait=False)
     if failures:
         raise failures[0]
 
 
-_WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path], None]] = {
+_WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path, Metadata], None]] = {
     ".csv": _write_csv,
     ".parquet": _write_parquet,
     ".geojson": _write_geojson,

@@ -6,17 +6,18 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from wakeline.ais.inputs import Input, Inputs
-from wakeline.ais.options import Hints, Selection
+from wakeline.ais.inputs import Inputs
+from wakeline.ais.options import Selection
 from wakeline.ais.reader import Reader
 from wakeline.ais.tally import OTHER_TYPE, Tally, by_reason
 from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
-from wakeline.store.runs import ROW, InMemory, OnDisk, Rows, RunWriter
+from wakeline.store.cluster import Cluster
+from wakeline.store.reading import read_runs
+from wakeline.store.runs import ROW, OnDisk, Rows, Run, place_rows
 from wakeline.store.scratch import Scratch
 
 PART_ROWS = 320_000
-_MOST_PASSES = 5  # the draft; then the clock, the order of dates and the units may each change
 
 
 @dataclass(frozen=True)
@@ -24,40 +25,36 @@ class Part:
     """Vessels with neighbouring ids, and where their rows lie."""
 
     vessels: pl.DataFrame
-    numbers: Ints  # what the rows call these vessels
-    slices: list[tuple[InMemory | OnDisk, int, int]]
+    runs: list[Run]  # their vessels are rows of `vessels`, or -1 for those not wanted
     voyages: pl.DataFrame  # see `voyage_data.declarations`
 
     @property
     def in_memory(self) -> bool:
-        return not any(isinstance(store, OnDisk) for store, _, _ in self.slices)
+        return not any(isinstance(run.store, OnDisk) for run in self.runs)
 
     def load(self) -> Rows:
-        """A copy of the rows, whose `vessel` is now a row of `vessels`."""
-        # As bytes, because NumPy joins structured arrays one field at a time.
-        pieces = [store.read(start, stop).view(np.uint8) for store, start, stop in self.slices]
-        rows: Rows = np.concatenate(pieces).view(ROW)
-        place = np.full(self.numbers.max() + 2, -1, np.int32)
-        place[self.numbers] = np.arange(len(self.numbers))
-        rows["vessel"] = places = place.take(rows["vessel"], mode="clip")
-        return rows if (places >= 0).all() else rows.compress(places >= 0)
+        """A copy of the rows by vessel, and otherwise in the order of the input."""
+        sizes = np.zeros(len(self.vessels) + 1, np.int64)
+        for run in self.runs:
+            np.add.at(sizes, run.vessels, run.sizes)
+        rows, starts = np.empty(sizes[:-1].sum(), ROW), np.cumsum(sizes) - sizes
+        for run in self.runs:
+            place_rows(run.read(), run.vessels, run.sizes, starts, rows)
+        return rows
+
+
+def part_bounds(sizes: Ints) -> list[int]:
+    """From each vessel's rows: the first vessel of each part, and the end of the last."""
+    first_rows = np.cumsum(sizes) - sizes
+    return [*np.unique(first_rows // PART_ROWS, return_index=True)[1].tolist(), len(sizes)]
 
 
 def partition(
-    source: Input, hints: Hints, selection: Selection, tally: Tally, scratch: Scratch, spill: bool
+    inputs: Inputs, selection: Selection, tally: Tally, scratch: Scratch, cluster: Cluster | None
 ) -> list[Part]:
-    """Read everything. Large input, or any if `spill` is set, goes to the scratch folder."""
-    inputs = Inputs(source, hints, tally, scratch.path)
-    for _ in range(_MOST_PASSES):
-        reader = Reader(inputs, selection)
-        writer = RunWriter(scratch, reader.register.order)
-        for positions in reader.positions():
-            writer.add(positions)
-        if reader.finish(tally):
-            break
-    else:
-        raise WakelineError(f"{reader.name} fits no one layout; name its columns with --column.")
-    runs, order = writer.finish(spill=spill), reader.register.order()
+    """Read everything. Large input, or any for a cluster, goes to the scratch folder."""
+    reader, runs = read_runs(inputs, selection, tally, scratch, cluster)
+    order = reader.register.order()
     vessels = reader.register.vessels()[order]
     rank, sizes = np.argsort(order), np.zeros(len(order), np.int64)
     for run in runs:
@@ -72,29 +69,33 @@ def partition(
     tally.kept, tally.dropped = int(sizes[listed].sum()), +tally.dropped
     if not tally.kept:
         raise WakelineError(
-            f"No positions are left of the {tally.read:,} rows in {reader.name} "
+            f"No positions are left of the {tally.read:,} rows in {inputs.name} "
             f"({by_reason(tally.dropped)}); check the filters and the columns."
         )
 
-    first_rows = np.cumsum(sizes) - sizes
-    bounds = np.append(np.unique(first_rows // PART_ROWS, return_index=True)[1], len(order))
-    cuts = [
-        np.append(0, np.cumsum(run.sizes))[np.searchsorted(rank[run.vessels], bounds)].tolist()
-        for run in runs
-    ]
-    parts, voyages = [], _voyages(reader, np.where(listed[rank], rank, -1))
-    for i, (first, last) in enumerate(pairwise(bounds)):
-        if len(members := first + np.flatnonzero(listed[first:last])):
-            slices = [(run.store, at[i], at[i + 1]) for run, at in zip(runs, cuts, strict=True)]
-            own = voyages[slice(*np.searchsorted(voyages["vessel"], [first, last]))]
-            own = own.with_columns(vessel=np.searchsorted(members, own["vessel"]).astype(np.int32))
-            parts.append(Part(vessels[members], order[members], slices, own))
+    vessels, bounds = vessels.filter(listed), part_bounds(sizes[listed])
+    before: Ints = np.cumsum(listed) - listed  # the listed vessels before each, in id order
+    places = np.where(listed, before, -1)[rank]
+    cuts = [np.searchsorted(before[rank[run.vessels]], bounds) for run in runs]
+    voyages, parts = _voyages(reader, places), []
+    for i, (first, end) in enumerate(pairwise(bounds)):
+        own = voyages[slice(*np.searchsorted(voyages["vessel"], [first, end]))]
+        pieces = [
+            run.between(
+                at[i], at[i + 1], np.maximum(places[run.vessels[at[i] : at[i + 1]]] - first, -1)
+            )
+            for run, at in zip(runs, cuts, strict=True)
+            if at[i] < at[i + 1]
+        ]
+        parts.append(Part(vessels[first:end], pieces, own.with_columns(pl.col("vessel") - first)))
     return parts
 
 
 def _voyages(reader: Reader, places: Ints) -> pl.DataFrame:
-    """The meanings of voyage numbers and the static reports, by each vessel's place in id order."""
+    """The meanings of voyage numbers and the static reports, by each vessel's place."""
     meanings = reader.register.voyages()
     reports = reader.static_reports().join(meanings, ["vessel", "voyage"])
     both = pl.concat([reports, meanings], how="diagonal")
-    return both.with_columns(vessel=places[both["vessel"].to_numpy()]).sort("vessel")
+    return both.with_columns(vessel=places[both["vessel"].to_numpy()].astype(np.int32)).sort(
+        "vessel"
+    )

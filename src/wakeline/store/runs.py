@@ -11,44 +11,38 @@ from numpy.typing import NDArray
 from wakeline.ais.fixes import MEASURES, Positions, Senders
 from wakeline.ais.interning import Numbers
 from wakeline.compiled import Floats, Ints, kernel
-from wakeline.errors import WakelineError
-from wakeline.store.scratch import Scratch
+from wakeline.store.scratch import reading_work_file, writing_work_file
 from wakeline.threads import map_on_threads, thread_count
 
 # Rows, not columns: a part then takes one read from each run, and a fix one cache miss.
 ROW = np.dtype(
     [
         *((name, np.float64) for name in MEASURES),
-        *(("vessel", np.int32), ("voyage", np.uint16)),
+        *(("vessel", np.int32), ("voyage", np.int32)),
         *(("nav_status", np.int8), ("long_range", np.int8)),
     ],
     align=True,
 )
 Rows = NDArray[np.void]
 
-RUN_ROWS = 10_000_000  # 560 MB
+RUN_ROWS = 10_000_000  # 640 MB
 
 
 @dataclass(frozen=True)
 class InMemory:
     rows: Rows
 
-    def read(self, start: int, stop: int) -> Rows:
-        return self.rows[start:stop]
+    def read(self, start: int, count: int) -> Rows:
+        return self.rows[start : start + count]
 
 
 @dataclass(frozen=True)
 class OnDisk:
     path: Path
 
-    def read(self, start: int, stop: int) -> Rows:
-        try:
-            return np.fromfile(self.path, ROW, stop - start, offset=start * ROW.itemsize)
-        except OSError as error:
-            raise WakelineError(
-                f"Cannot read {self.path} ({error.strerror}); --work-dir must stay in place during "
-                "the run, and every worker must see it under the same path."
-            ) from error
+    def read(self, start: int, count: int) -> Rows:
+        with reading_work_file(self.path) as file:
+            return np.fromfile(file, ROW, count, offset=start * ROW.itemsize)
 
 
 @dataclass(frozen=True)
@@ -58,21 +52,28 @@ class Run:
     store: InMemory | OnDisk
     vessels: Ints  # the numbers of those that it holds, in order
     sizes: Ints
+    start: int = 0  # its first row in the store
+
+    def read(self) -> Rows:
+        return self.store.read(self.start, int(self.sizes.sum()))
+
+    def between(self, first: int, end: int, numbers: Ints) -> "Run":
+        """Some of its vessels, under other numbers."""
+        return Run(self.store, numbers, self.sizes[first:end], int(self.sizes[:first].sum()))
 
 
 class RunWriter:
-    def __init__(self, scratch: Scratch, vessel_order: Callable[[], Ints]) -> None:
-        self._scratch, self._vessel_order = scratch, vessel_order
+    def __init__(self, path_of: Callable[[int], Path], vessel_order: Callable[[], Ints]) -> None:
+        self._path_of, self._vessel_order = path_of, vessel_order
         self._runs: list[Run] = []
-        self._batches: list[tuple[Positions, Ints]] = []  # with the rows kept of each sender
+        self._batches: list[Positions] = []
         self._held = 0
 
     def add(self, positions: Positions) -> None:
-        sizes = np.bincount(positions.sender + 1, minlength=len(positions.senders.vessel) + 1)[1:]
-        if self._held and self._held + sizes.sum() > RUN_ROWS:
+        if self._held and self._held + positions.kept.sum() > RUN_ROWS:
             self._seal(spill=True)
-        self._batches.append((positions, sizes))
-        self._held += int(sizes.sum())
+        self._batches.append(positions)
+        self._held += int(positions.kept.sum())
 
     def finish(self, *, spill: bool) -> list[Run]:
         """All the runs. Either there is one, in memory, or all are on disk."""
@@ -85,14 +86,14 @@ class RunWriter:
         shares = [self._batches[at : at + each] for at in range(0, len(self._batches), each)]
         counts = np.zeros((len(shares), len(vessels) + 1), np.int64)
         for count, batches in zip(counts, shares, strict=True):
-            for batch, rows_of_sender in batches:
-                np.add.at(count, batch.senders.vessel, rows_of_sender)
+            for batch in batches:
+                np.add.at(count, batch.senders.vessel, batch.kept)
         sizes, rows = counts.sum(axis=0)[vessels], np.empty(self._held, ROW)
         starts = np.cumsum(counts, axis=0) - counts
         starts[:, vessels] += np.cumsum(sizes) - sizes
 
         def fill(share: int) -> None:
-            for batch, _ in shares[share]:
+            for batch in shares[share]:
                 measures = (_read_only(batch.measures[name]) for name in MEASURES)
                 _scatter(starts[share], rows, batch.sender, batch.senders, *measures)
 
@@ -102,15 +103,8 @@ class RunWriter:
         self._runs.append(Run(store, vessels[sizes > 0], sizes[sizes > 0]))
 
     def _write(self, rows: Rows) -> OnDisk:
-        try:
-            path = self._scratch.path(f"run-{len(self._runs)}")
-            with path.open("wb") as file:
-                file.write(rows.view(np.uint8).data)
-        except OSError as error:
-            raise WakelineError(
-                f"Cannot keep partitions in {self._scratch.parent} ({error.strerror}); give "
-                f"--work-dir a folder with room for {ROW.itemsize} bytes a position."
-            ) from error
+        with writing_work_file(path := self._path_of(len(self._runs))) as file:
+            file.write(rows.view(np.uint8).data)
         return OnDisk(path)
 
 
@@ -142,5 +136,17 @@ def _scatter(
         starts[vessel[s]] += 1
         row["time"], row["lon"], row["lat"] = time[i], lon[i], lat[i]
         row["sog"], row["cog"], row["heading"] = sog[i], cog[i], heading[i]
-        row["vessel"], row["nav_status"] = vessel[s], nav_status[s]
+        row["nav_status"] = nav_status[s]
         row["voyage"], row["long_range"] = voyage[s], long_range[s]
+
+
+@kernel
+def place_rows(source: Rows, vessels: Ints, sizes: Ints, starts: Ints, rows: Rows) -> None:
+    """Copy a run's rows to where each vessel's next one belongs, and number them."""
+    taken = 0
+    for i, vessel in enumerate(vessels):
+        for j in range(sizes[i] if vessel >= 0 else 0):
+            rows[starts[vessel] + j] = source[taken + j]
+            rows[starts[vessel] + j]["vessel"] = vessel
+        starts[vessel] += sizes[i]
+        taken += sizes[i]

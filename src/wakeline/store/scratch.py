@@ -5,10 +5,11 @@ import shutil
 import tempfile
 import uuid
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from wakeline.atomic import check_folder
 from wakeline.errors import WakelineError
@@ -52,10 +53,39 @@ class Scratch:
             own.mkdir(mode=0o700)
         return own / name
 
+    def remove(self, pattern: str) -> None:
+        if self._at_exit is not None:
+            for path in (self.parent / self._name).glob(pattern):
+                path.unlink()
+
     def close(self) -> None:
         if self._at_exit is not None and self._at_exit.alive:
             _remove(self.parent / self._name, self._lock)
             self._at_exit.detach()  # only now, so that an interrupted removal is finished at exit
+
+
+@contextmanager
+def writing_work_file(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("wb") as file:
+            yield file
+    except OSError as error:
+        raise WakelineError(
+            f"Cannot keep partitions in {path.parent.parent} ({error.strerror or error}); give "
+            "--work-dir a folder with room for 120 bytes a position."
+        ) from error
+
+
+@contextmanager
+def reading_work_file(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise WakelineError(
+            f"Cannot read {path} ({error.strerror}); --work-dir must stay in place during the "
+            "run, and every worker must see it under the same path."
+        ) from error
 
 
 def _remove(folder: Path, lock: Any) -> None:

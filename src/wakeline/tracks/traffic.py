@@ -6,29 +6,35 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Generic, Self, TypeAlias, TypeVar, Unpack
+from pathlib import Path
+from typing import Any, Generic, Self, TypeAlias, TypeVar, Unpack
 
-from wakeline.ais.inputs import Input
+from wakeline.ais.formats.cleaned import Cleaned
+from wakeline.ais.inputs import Input, Inputs
 from wakeline.ais.options import Hints, Options, Selection
+from wakeline.ais.paths import find_paths
 from wakeline.ais.tally import Step, Tally
+from wakeline.atomic import check_not_among
 from wakeline.errors import WakelineError
+from wakeline.store import runs
 from wakeline.store.cluster import Cluster
 from wakeline.store.parts import Part, partition
 from wakeline.store.scratch import Scratch
 from wakeline.threads import map_on_threads
 from wakeline.tracks.clean import MAX_SPEED, clean_rows
 from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.stored import CleanedPart, KeptFleet
 
 Result = TypeVar("Result")
+AnyPart: TypeAlias = Part | CleanedPart | KeptFleet | Fleet
 Source: TypeAlias = "Input | Traffic"
 
 progress = logging.getLogger("wakeline.progress")
 
-_SAVINGS = (
-    "particulars",
-    "voyage_data",
-    "single_pass",
-)  # options that only leave out what is not needed
+# Options that only leave out what is not needed.
+_SAVINGS = ("particulars", "voyage_data", "single_pass")
+# Those that a cleaned file can be read under as it is.
+_NEUTRAL = (*_SAVINGS, "work_dir", "scheduler", "jump_speed")
 
 
 class Reading(Options, total=False):
@@ -45,7 +51,7 @@ class _Outcome(Generic[Result]):
     result: Result
     steps: dict[str, Step]
     cleaning: Step
-    fleet: Fleet | None  # to use again, if the part was in memory
+    kept: Fleet | KeptFleet | None  # to use in the next pass
 
 
 class Traffic:
@@ -55,20 +61,22 @@ class Traffic:
         if unknown := reading.keys() - Reading.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         hints, selection = Hints.of(reading), Selection.of(reading)
-        self._jump_speed = MAX_SPEED if (given := reading.get("jump_speed")) is None else given
-        if not self._jump_speed > 0:
+        self.jump_speed = MAX_SPEED if (given := reading.get("jump_speed")) is None else given
+        if not self.jump_speed > 0:
             raise WakelineError(f"--jump-speed must be above zero, not {given}.")
         self.selection, self.tally = selection, Tally()
-        self._cleaned = False
+        self._cleaned, self._single_pass = False, bool(reading.get("single_pass"))
         with ExitStack() as stack:
-            scratch = Scratch(reading.get("work_dir"))
+            self._scratch = scratch = Scratch(reading.get("work_dir"))
             stack.callback(scratch.close)
             self._cluster = Cluster(address) if (address := reading.get("scheduler")) else None
             if self._cluster:
                 stack.callback(self._cluster.close)
-            parts = partition(source, hints, selection, self.tally, scratch, bool(self._cluster))
+            self._parts: list[AnyPart] = [*self._cleaned_parts(source, reading)]
+            if not self._parts:
+                inputs = Inputs(source, hints, self.tally, scratch.path)
+                self._parts += partition(inputs, selection, self.tally, scratch, self._cluster)
             self._resources = stack.pop_all()
-        self._parts: list[Part | Fleet] = list(parts)
         self.rows = self.tally.kept  # before cleaning
 
     def map(self, function: Callable[[Fleet], Result]) -> Iterator[Result]:
@@ -76,21 +84,52 @@ class Traffic:
         if not self._parts:
             raise WakelineError("This traffic has been closed; read the files again.")
         run = self._cluster.map if self._cluster else map_on_threads
-        work = partial(_work_on, function, self._jump_speed)
+        tasks = ((part, self._keeping(number, part)) for number, part in enumerate(self._parts))
         steps: dict[str, Step] = {}
         cleaning = Step()
-        for number, outcome in enumerate(run(work, self._parts)):
+        for number, outcome in enumerate(run(partial(_work_on, function, self.jump_speed), tasks)):
             progress.info("Part %d of %d", number + 1, len(self._parts))
             cleaning += outcome.cleaning
             for name, step in outcome.steps.items():
                 steps[name] = steps.get(name, Step()) + step
-            if outcome.fleet is not None:
-                self._parts[number] = outcome.fleet
+            if outcome.kept is not None:
+                self._parts[number] = outcome.kept
             yield outcome.result
         self.tally.steps |= steps
         if not self._cleaned:
             self.tally.kept, self._cleaned = cleaning.kept, True
             self.tally.dropped += cleaning.dropped
+            if not self._single_pass:
+                self._scratch.remove("run-*")
+
+    def check_not_read(self, output: str | os.PathLike[str]) -> None:
+        check_not_among(output, self.tally.paths)
+
+    def _cleaned_parts(self, source: Input, reading: Reading) -> list[CleanedPart]:
+        """If the source is one cleaned file, and nothing in it is to be filtered or reread."""
+        items: list[Any] = [*source] if isinstance(source, list | tuple) else [source]
+        if len(items) != 1 or not isinstance(items[0], str | os.PathLike):
+            return []
+        path, *others = find_paths(items)
+        if others or any(value is not None for k, value in reading.items() if k not in _NEUTRAL):
+            return []
+        cleaned = Cleaned.at(path) if path.is_file() else None
+        if cleaned is None or reading.get("jump_speed") not in (None, cleaned.jump_speed):
+            return []
+        if self._cluster and not all(self._cluster.map(Path.is_file, [path.absolute()])):
+            return []
+        self.tally.read = self.tally.kept = int(cleaned.vessels["rows"].sum())
+        self.tally.paths, self.tally.derived = {path}, cleaned.derived
+        self.jump_speed = cleaned.jump_speed
+        return CleanedPart.split(path, cleaned, voyage_data=reading.get("voyage_data", True))
+
+    def _keeping(self, number: int, part: AnyPart) -> Path | bool:
+        """Whether to keep a part's fleet for the next pass; a path if that is to be on disk."""
+        if self._single_pass or isinstance(part, Fleet | KeptFleet):
+            return False
+        if isinstance(part, CleanedPart):
+            return self.rows <= runs.RUN_ROWS and not self._cluster
+        return part.in_memory or self._scratch.path(f"fleet-{number}")
 
     def close(self) -> None:
         """Free the memory, or remove the partitions from disk."""
@@ -126,13 +165,13 @@ def opened(source: Source, **reading: Unpack[Reading]) -> Iterator[Traffic]:
 
 
 def _work_on(
-    function: Callable[[Fleet], Result], jump_speed: float, part: Part | Fleet
+    function: Callable[[Fleet], Result], jump_speed: float, task: tuple[AnyPart, Path | bool]
 ) -> _Outcome[Result]:
-    if isinstance(part, Fleet):
-        fleet, keep = replace(part, steps={}), False
+    part, keeping = task
+    if isinstance(part, Part):
+        fleet = clean_rows(part.load(), part.vessels, part.voyages, jump_speed)
     else:
-        fleet, keep = (
-            clean_rows(part.load(), part.vessels, part.voyages, jump_speed),
-            part.in_memory,
-        )
-    return _Outcome(function(fleet), fleet.steps, fleet.cleaning, fleet if keep else None)
+        fleet = replace(part, steps={}) if isinstance(part, Fleet) else part.load()
+    result = function(fleet)
+    kept = KeptFleet.of(fleet, keeping) if isinstance(keeping, Path) else fleet if keeping else None
+    return _Outcome(result, fleet.steps, fleet.cleaning, kept)

@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from wakeline.ais.formats.cleaned import Cleaned, scan
 from wakeline.ais.formats.frames import flattened, lazy_table, naming_damage
 from wakeline.ais.schema.numbers import point_coordinates
 from wakeline.ais.table import Chunk, PendingChunk, Table
@@ -32,8 +33,8 @@ def parquet_table(name: str, path: Path) -> Table:
         except pl.exceptions.ComputeError:  # Parquet's own geometry type, or damage
             by_polars = False
         if by_polars:
-            frame = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
-            table = lazy_table(name, frame)
+            cleaned = Cleaned.of(name, path, metadata)
+            table = cleaned.table(name, path) if cleaned else lazy_table(name, scan(path))
         else:
             table, metadata = _arrow_table(name, path)
         geo = json.loads(metadata.get("geo", "{}"))
@@ -53,7 +54,7 @@ def _arrow_table(name: str, path: Path) -> tuple[Table, dict[str, str]]:
 
     def frames() -> Iterator[pl.LazyFrame]:
         with naming_damage(name):
-            for rows in read_parquet(path, batch_size=_ROWS):
+            for rows in read_parquet(path.absolute(), batch_size=_ROWS):
                 columns = dict(zip(rows.column_names, map(in_utc, rows.columns), strict=True))
                 yield flattened(pl.DataFrame(RecordBatch.from_pydict(columns)).lazy())
 

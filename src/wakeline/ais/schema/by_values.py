@@ -83,7 +83,7 @@ def coordinates(sample: pl.DataFrame, spare: Sequence[str]) -> dict[str, str]:
 
 def hemispheres(sample: pl.DataFrame, columns: Mapping[str, str]) -> dict[str, str]:
     """Columns of N and S, or E and W, that are named so or stand beside their coordinates."""
-    found, beside = {}, {}
+    found, beside = dict[str, str](), dict[str, str]()
     for role in sorted(columns.keys() & _SIDES.keys()):
         key, own = f"{role} hemisphere", columns[role]
         if not _NEGATIVE_SIDE[role].isdisjoint(words_in(own)) and "/" not in own:

@@ -62,6 +62,10 @@ class Sample:
         if self._rows > 2 * SAMPLE_ROWS:
             self.fixes()
 
+    def absorb(self, other: Self) -> None:
+        for values in other._pieces:
+            self.add(Fixes(values))
+
     def fixes(self) -> Fixes:
         values = np.hstack(self._pieces)
         self._highest_key = min(self._highest_key, _cut_off(values[0], np.inf))

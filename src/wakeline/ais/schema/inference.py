@@ -4,7 +4,7 @@ Tables are read under a draft. If the evidence then gives another layout, they a
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -27,80 +27,78 @@ Say = Callable[[str], None]
 
 
 @dataclass
-class Member:
-    """One table, the layout that it is read by, and what reading it has shown."""
+class Showing:
+    """What reading one table has shown."""
 
-    table: Table
-    layout: Layout
     evidence: Evidence = field(default_factory=Evidence)
     sample: Sample = field(default_factory=Sample)
     movement: Movement = field(default_factory=Movement)
-    at_midnight: bool = False  # every sampled time is
+    at_midnight: int = 0  # sampled rows
+    sampled: int = 0
 
     def learn(self, batch: Batch) -> None:
         self.evidence.update(batch.evidence)
         self.sample.add(batch.sampled)
 
+    def conclude(self, layout: Layout, pooled: Sample, file_sizes: Sequence[int] = ()) -> None:
+        """At the end of the table, sum up its sample and pass that on."""
+        if layout.has_positions and self.evidence.rows["all"]:
+            fixes = self.sample.fixes()
+            self.sampled = len(fixes)
+            self.at_midnight = int((np.nan_to_num(fixes.times[layout.clock] % 86_400) == 0).sum())
+            if _has_units(layout):
+                self.movement = Movement.of(fixes, layout.clock, file_sizes)
+            pooled.add(fixes)
+        self.sample = Sample()
+
+
+@dataclass
+class Member:
+    """One table, and the layout that it is read by."""
+
+    table: Table
+    layout: Layout
+    shown: Showing = field(default_factory=Showing)
+
 
 class Schema:
-    """Tables under one header. What one of them leaves open, the others settle."""
+    """Of tables under one header. What one of them leaves open, the others settle."""
 
     def __init__(self, table: Table, draft: Draft, hints: Hints) -> None:
-        self.notes, self.lack = draft.notes, draft.lack
+        self.notes, self.lack, self.header = draft.notes, draft.lack, table.header
         self._hints = hints
         # The first rows nearly always agree with the rest, which saves reading twice.
-        self._first = Member(table, draft.layout)
-        self.members, self._pooled = [self._first], Sample()
+        first = Member(table, draft.layout)
         for _ in range(3):
-            layout = self._first.layout
+            layout, first.shown = first.layout, Showing()
             with naming(table):
-                self._first.learn(layout.batch(Chunk(draft.sample), Selection(), Sample()))
-            self.conclude(self._first)
+                first.shown.learn(layout.batch(Chunk(draft.sample), Selection(), Sample()))
+            first.shown.conclude(layout, pooled := Sample())
             with suppress(WakelineError):
-                self.settle(lambda _: None)
-            self.forget()
-            if self._first.layout.time == layout.time:
+                self.settle([first], pooled, lambda _: None)
+            if first.layout.time == layout.time:
                 break
-        self.members = []
+        self.draft, self.has_date_order = first.layout, bool(first.shown.evidence.dates.rows)
 
-    def add(self, table: Table) -> Member:
-        self.members.append(Member(table, self._first.layout))
-        return self.members[-1]
-
-    def conclude(self, member: Member) -> None:
-        """Sum up a table that has been read to its end, and let go of its sample."""
-        if member.layout.has_positions and member.evidence.rows["all"]:
-            fixes, layout = member.sample.fixes(), member.layout
-            member.at_midnight = not np.nan_to_num(fixes.times[layout.clock] % 86_400).any()
-            if _has_units(layout):
-                member.movement = Movement.of(fixes, layout.clock)
-            self._pooled.add(fixes)
-        member.sample = Sample()
-
-    def forget(self) -> None:
-        self._pooled = Sample()
-        for member in self.members:
-            member.evidence, member.movement = Evidence(), Movement()
-
-    def settle(self, say: Say) -> None:
+    def settle(self, members: Sequence[Member], sample: Sample, say: Say) -> None:
         """Give each table the layout that the evidence calls for, or refuse it."""
-        read = [m for m in self.members if m.layout.has_positions and m.evidence.rows["all"]]
+        read = [member for member in members if member.shown.sampled]
         if not read:
             return
-        fixes, layout = self._pooled.fixes(), read[0].layout
+        fixes, layout = sample.fixes(), read[0].layout
         with naming(read[0].table):
             clock = best_clock(layout.clocks, fixes, say)
         if clock != layout.clock:  # all other evidence went by the wrong one
-            for member in self.members:
+            for member in members:
                 member.layout = replace(member.layout, clock=clock)
             return
         if self._settle_date_order(read, fixes, say):
             return
         alone = len(read) == 1 or not _has_units(layout)
-        pooled = read[0].movement if alone else Movement.of(fixes, clock)
-        rows = sum((member.evidence.rows for member in read), Counter[str]())
+        pooled = read[0].shown.movement if alone else Movement.of(fixes, clock)
+        rows = sum((member.shown.evidence.rows for member in read), Counter[str]())
         for member in read:
-            shown = member.movement, member.evidence.rows, pooled, rows
+            shown = member.shown.movement, member.shown.evidence.rows, pooled, rows
             with naming(member.table):
                 member.layout = UnitChoice(member.layout, self._hints, *shown, say).settled()
 
@@ -108,9 +106,9 @@ class Schema:
         """Whether any table's order has changed."""
         layout, changed = read[0].layout, False
         column, day_first = layout.clocks[layout.clock].columns[0], bool(layout.provider.day_first)
-        dated = [member for member in read if member.evidence.dates.rows]
+        dated = [member for member in read if member.shown.evidence.dates.rows]
         orders = [
-            DateOrder(member.evidence.dates, member.table.name, day_first, self._hints.year)
+            DateOrder(member.shown.evidence.dates, member.table.name, day_first, self._hints.year)
             for member in dated
         ]
         share_order(orders)
@@ -123,10 +121,9 @@ class Schema:
                 order.check(column)
             if order.reason:
                 say(f"The dates in '{column}' are read {order.likeliest}, {order.reason}.")
-        for member in read:
-            written_as = format_of(member.evidence.time_example or "") or "%H"
-            dates = lacks_time_of_day(written_as) or are_dates(fixes.times[layout.clock])
-            if member.at_midnight and dates:
+        for member in (m for m in read if m.shown.at_midnight == m.shown.sampled):
+            written_as = format_of(member.shown.evidence.time_example or "") or "%H"
+            if lacks_time_of_day(written_as) or are_dates(fixes.times[layout.clock]):
                 raise WakelineError(
                     f"{member.table.name}: '{column}' has dates without a time of day; name "
                     "another column with --column time=NAME."

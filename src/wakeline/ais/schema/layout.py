@@ -52,6 +52,11 @@ class Layout:
     def time(self) -> Clock | None:
         return self.clocks[self.clock] if self.clocks else None
 
+    def derives(self, role: str) -> bool:
+        """Whether `sog` or `cog` comes from the positions."""
+        unit = self.speed_unit if role == "sog" else self.course_unit
+        return role not in self.columns or unit is None
+
     def chunks(self, table: Table) -> Iterator[PendingChunk]:
         """With the columns that this layout needs."""
         claims = [name for role, name in self.columns.items() if role in CLAIMS]
@@ -114,9 +119,10 @@ class Layout:
                 "ships; export them again as integers."
             )
         if chunk.repeated:
-            return Repeated(claims, chunk.repeated.of_row)
-        found = Repeated.among(claims)
-        return Repeated(found.distinct.cast(pl.String), found.of_row)
+            chunk.repeated.distinct = claims
+        found = chunk.repeated or Repeated.among(claims)
+        found.distinct = found.distinct.cast(pl.String)
+        return found
 
     def _raw(self, frame: pl.DataFrame, role: str) -> Floats:
         """A column's numbers as written. NaN where there is none."""
@@ -159,7 +165,7 @@ class Layout:
         return np.where(below, -np.abs(degrees), degrees)
 
     def _knots(self, sog: Floats, cog: Floats) -> Floats:
-        if "sog" not in self.columns or self.speed_unit is None:
+        if self.speed_unit is None or "sog" not in self.columns:
             return np.full(len(sog), ABSENT)
         unknown = np.flatnonzero(sog == UNKNOWN_LONG_RANGE_SOG)
         if self.speed_unit == "tenths":
@@ -174,7 +180,7 @@ class Layout:
         return sog
 
     def _course(self, cog: Floats) -> Floats:
-        if "cog" not in self.columns or self.course_unit is None:
+        if self.course_unit is None or "cog" not in self.columns:
             return np.full(len(cog), ABSENT)
         return _below(COURSES[self.course_unit](cog), 360)
 

@@ -1,7 +1,8 @@
 """Checking reported speed, course and time against the movement of the positions."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -25,6 +26,7 @@ _WORST_ERROR = 0.7  # the logarithm of twice or half
 
 FEWEST_LEGS = 3
 AMPLE_LEGS = 100
+SEVERAL_SHIPS = 3  # under way, for one table to speak for itself
 _MOST = 0.6
 # Another reading of the coordinates wins if it fits this share, and this many times as many.
 _FITTING_SHARE, _BETTER = 0.25, 2.5
@@ -45,9 +47,11 @@ class Movement:
     course_unit: str | None = None
     misreading: str | None = None  # "swapped" or "radians", if the coordinates are
     too_fast: bool = False  # many speeds are beyond any in knots
+    uniform: bool = True  # of several files, none shows anything else by itself
 
     @classmethod
-    def of(cls, fixes: Fixes, clock: int) -> Self:
+    def of(cls, fixes: Fixes, clock: int, file_sizes: Sequence[int] = ()) -> Self:
+        """With `file_sizes`, the fixes are all the rows of those files, in order."""
         legs = _Legs.of(fixes, clock)
         knots, bearing = legs.implied(fixes.lon, fixes.lat)
         moving = _under_way(knots)
@@ -59,7 +63,7 @@ class Movement:
         unit = max(fitting, key=lambda unit: np.count_nonzero(fitting[unit]))
         agreeing = np.count_nonzero(fitting[unit])
         speeds = fixes.sog[(fixes.sog >= 0.5) & (fixes.sog <= 1022)]
-        return cls(
+        whole = cls(
             legs=int(np.count_nonzero(moving)),
             ships=len(np.unique(fixes.ship[legs.start[moving]])),
             speed_unit=unit
@@ -71,6 +75,31 @@ class Movement:
             course_unit=_course_unit(legs.cog[moving], bearing[moving]),
             misreading=_misreading(fixes, legs, knots, bearing),
             too_fast=bool(np.count_nonzero(speeds > 102.4) > max(2, len(speeds) / 4)),
+        )
+        if not file_sizes:
+            return whole
+        if sum(file_sizes) != len(fixes):
+            return replace(whole, uniform=False)
+        # Only a file with many legs that do not fit needs a look of its own.
+        course = COURSES[whole.course_unit or "degrees"](legs.cog)
+        fits = (fitting[unit] | ~legs.even) & (_on_course(course, bearing) | np.isnan(course))
+        fits &= moving & ~(legs.sog == 0)
+        witness, starts = moving | (legs.sog >= _UNDER_WAY_KNOTS[0]), np.cumsum([0, *file_sizes])
+        file = np.searchsorted(starts, legs.start[witness], "right") - 1
+        doubtful = np.flatnonzero(2 * np.bincount(file, fits[witness]) < np.bincount(file))
+        files = (Fixes(fixes.values[:, starts[at] : starts[at + 1]]) for at in doubtful)
+        return replace(whole, uniform=all(cls.of(each, clock)._agrees(whole) for each in files))
+
+    def _agrees(self, other: Self) -> bool:
+        return (
+            self.misreading is None
+            and self.speed_unit in (None, other.speed_unit)
+            and self.course_unit in (None, other.course_unit)
+            and (
+                self.ships < SEVERAL_SHIPS
+                or bool(self.speed_unit and self.course_unit)
+                == bool(other.speed_unit and other.course_unit)
+            )
         )
 
 

@@ -161,7 +161,9 @@ _PROVIDERS = {
     "NOAA": Provider(_with("mmsi", "basedatetime"), signed_bits=True),
     "Denmark": Provider(_with("timestamp", "typeofmobile", "mmsi"), day_first=True),
     "Global Fishing Watch": Provider(_with("mmsi", "distancefromshore", "isfishing"), any_id=True),
-    "wakeline clean": Provider(_with("mmsi", "declaredtype", "hull"), any_id=True),
+    "wakeline clean": Provider(
+        _with("mmsi", "declaredtype", "hull"), any_id=True, units_known=True
+    ),
     "wakeline tracks": Provider(_with("mmsi", "declaredtype", "track"), any_id=True),
     "NMEA": Provider(_with("mmsi", "nmeatype"), units_known=True),
     "aisstream": _AISSTREAM,

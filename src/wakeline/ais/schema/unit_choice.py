@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from wakeline.ais.options import Hints
 from wakeline.ais.schema.columns import speed_unit_in
 from wakeline.ais.schema.layout import Layout
-from wakeline.ais.schema.movement import AMPLE_LEGS, FEWEST_LEGS, Movement
+from wakeline.ais.schema.movement import AMPLE_LEGS, FEWEST_LEGS, SEVERAL_SHIPS, Movement
 from wakeline.ais.schema.units import PER_KNOT
 from wakeline.errors import WakelineError
 
-# For one table to overrule others like it: the share of its legs that agree, or its moving ships.
-_CLEAR_AGREEMENT, _SEVERAL_SHIPS = 0.9, 3
+_CLEAR_AGREEMENT = 0.9  # the share of its legs, for one ship's table to overrule others like it
 # The steady legs, and their share, that show a second unit. Winding tracks mimic the nearer ones.
 _SECOND_UNIT, _SECOND_UNIT_IF_TENTHS = (FEWEST_LEGS, 0.15), (1, 0.01)
 _FAR_EAST_SHARE, _FEWEST_PAST_180 = 0.05, 3
@@ -72,7 +71,7 @@ class UnitChoice:
         if self.hints.speed_unit:
             return self.hints.speed_unit
         self._check_one_speed_unit(name)
-        clear = own.agreement >= _CLEAR_AGREEMENT or own.ships >= _SEVERAL_SHIPS
+        clear = own.agreement >= _CLEAR_AGREEMENT or own.ships >= SEVERAL_SHIPS
         stated = speed_unit_in(name)
         implied = (own.speed_unit if clear else None) or pooled.speed_unit
         if stated and implied and not 0.8 < PER_KNOT[stated] / PER_KNOT[implied] < 1.25:
@@ -110,7 +109,7 @@ class UnitChoice:
 
     def _course_unit(self) -> str | None:
         name, own = self.layout.columns["cog"], self.own
-        clear = own.legs >= AMPLE_LEGS or own.ships >= _SEVERAL_SHIPS
+        clear = own.legs >= AMPLE_LEGS or own.ships >= SEVERAL_SHIPS
         unit = (own.course_unit if clear else None) or self.pooled.course_unit or own.course_unit
         if unit is None and self._says_nothing(name, "with course"):
             return None
@@ -121,7 +120,7 @@ class UnitChoice:
 
     def _says_nothing(self, name: str, filled: str) -> bool:
         """Whether a column is never above zero though ships move. One faulty ship is not enough."""
-        if self.own.ships >= _SEVERAL_SHIPS:
+        if self.own.ships >= SEVERAL_SHIPS:
             empty = not self.own_rows[filled]
         else:
             empty = self.pooled.legs >= FEWEST_LEGS and not self.pooled_rows[filled]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -38,10 +38,11 @@ def log_table(name: str, blocks: Callable[[], Iterator[bytes]]) -> Table:
                     piece = b""
         yield assembler.finish(piece)
 
-    surveyed = cache(partial(survey, name, messages_of))
+    known: list[Habits] = []
 
     def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
-        habits = surveyed()
+        known[:] = known or [survey(name, messages_of)]
+        habits = known[0]
         found = messages_of(Assembler(habits.sources, habits.worst_tag_sum))
         loads = (partial(chunk_of, messages, habits, columns) for messages in found)
         # The layout is worked out from the first chunk, so that one runs on to a position.

@@ -1,0 +1,120 @@
+"""Fleets that need no cleaning: those of a cleaned file, and those kept on disk between passes."""
+
+from dataclasses import dataclass, fields, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from wakeline.ais.fixes import FIX_COLUMNS, MEASURES
+from wakeline.ais.formats.cleaned import Cleaned, scan
+from wakeline.ais.formats.frames import naming_damage
+from wakeline.ais.schema.names import VOYAGE_DATA
+from wakeline.ais.tally import Step
+from wakeline.compiled import Ints
+from wakeline.store.parts import part_bounds
+from wakeline.store.scratch import reading_work_file, writing_work_file
+from wakeline.tracks.arrays import Tracks, offsets_of
+from wakeline.tracks.fleet import Fleet
+
+
+def summary(fleet: Fleet) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The fleet's share of `Cleaned.vessels` and `Cleaned.jumps`."""
+    tracks, jumps, count = fleet.tracks, fleet.jumps, len(fleet.vessels)
+    vessels = fleet.vessels.with_columns(
+        rows=np.bincount(tracks.vessel, tracks.sizes, count).astype(np.int64),
+        hulls=np.bincount(tracks.vessel, minlength=count),
+    )
+    return vessels, jumps.to_frame().insert_column(0, fleet.ids(jumps)[jumps.track_of_point])
+
+
+@dataclass(frozen=True)
+class CleanedPart:
+    """Some vessels of a cleaned file."""
+
+    path: Path
+    first_row: int
+    vessels: pl.DataFrame
+    jumps: pl.DataFrame  # with `vessel`, their row in `vessels`
+    voyage_data: bool
+
+    @classmethod
+    def split(cls, path: Path, cleaned: Cleaned, *, voyage_data: bool) -> list[Self]:
+        vessels, sizes = cleaned.vessels, cleaned.vessels["rows"].to_numpy()
+        numbers = vessels.select("mmsi", vessel=pl.int_range(pl.len()))
+        jumps = cleaned.jumps.join(numbers, "mmsi", maintain_order="left")
+        starts, parts = offsets_of(sizes), []
+        for first, end in pairwise(part_bounds(sizes)):
+            own = jumps[slice(*np.searchsorted(jumps["vessel"], [first, end]))]
+            own = own.with_columns(pl.col("vessel") - first)
+            parts.append(
+                cls(path.absolute(), int(starts[first]), vessels[first:end], own, voyage_data)
+            )
+        return parts
+
+    def load(self) -> Fleet:
+        sizes, several = self.vessels["rows"].to_numpy(), (self.vessels["hulls"] > 1).any()
+        columns = [*FIX_COLUMNS, *["hull"] * several, *VOYAGE_DATA * self.voyage_data]
+        with naming_damage(str(self.path)):
+            rows = scan(self.path).slice(self.first_row, int(sizes.sum())).select(columns)
+            frame = rows.collect(engine="in-memory")
+        tracks = _tracks(frame, sizes)
+        declarations = _declarations(frame, tracks)
+        if several:
+            tracks = _by_hull(tracks, frame["hull"].to_numpy())
+        jumps = _tracks(self.jumps, np.bincount(self.jumps["vessel"], minlength=len(sizes)))
+        vessels = self.vessels.drop("rows", "hulls")
+        return Fleet(tracks, vessels, jumps, declarations, Step(len(frame)))
+
+
+@dataclass(frozen=True)
+class KeptFleet:
+    """A fleet whose positions wait in the work folder for the next pass."""
+
+    path: Path
+    rest: Fleet  # without them
+
+    @classmethod
+    def of(cls, fleet: Fleet, path: Path) -> Self:
+        with writing_work_file(path) as file:
+            for column in fields(Tracks):
+                np.save(file, getattr(fleet.tracks, column.name))
+        return cls(path, replace(fleet, tracks=fleet.tracks.take([]), steps={}, _segments={}))
+
+    def load(self) -> Fleet:
+        with reading_work_file(self.path) as file:
+            tracks = Tracks(*(np.load(file) for _ in fields(Tracks)))
+        return replace(self.rest, tracks=tracks, steps={}, _segments={})
+
+
+def _tracks(frame: pl.DataFrame, sizes: Ints) -> Tracks:
+    """One for each vessel that has any of these rows."""
+    # Polars' own arrays are read-only, for which every loop would be compiled again.
+    measures = {name: frame[name].to_numpy(writable=True) for name in MEASURES[1:]}
+    return Tracks(
+        time=frame["time"].to_physical().to_numpy() / 1e6,
+        **measures,
+        nav_status=frame["nav_status"].fill_null(-1).to_numpy(writable=True),
+        offsets=offsets_of(sizes[sizes > 0]),
+        vessel=np.flatnonzero(sizes),
+    )
+
+
+def _by_hull(tracks: Tracks, hull: Ints) -> Tracks:
+    hulls = np.maximum.reduceat(hull, tracks.offsets[:-1])
+    track = np.repeat(offsets_of(hulls)[:-1], tracks.sizes) + hull - 1
+    points = np.argsort(track, kind="stable")
+    return tracks.gather(points, offsets_of(np.bincount(track)), np.repeat(tracks.vessel, hulls))
+
+
+def _declarations(frame: pl.DataFrame, tracks: Tracks) -> pl.DataFrame:
+    """The rows at which a vessel's draught or destination changes."""
+    if "draught" not in frame.columns:
+        columns = {"vessel": pl.Int32, "time": pl.Float64, "draught": pl.Float64}
+        return pl.DataFrame(schema=columns | {"destination": pl.String})
+    vessel = np.repeat(tracks.vessel, tracks.sizes).astype(np.int32)
+    stated = frame.select(*VOYAGE_DATA, vessel=vessel, time=tracks.time)
+    each = pl.col("vessel", *VOYAGE_DATA)
+    return stated.filter(pl.any_horizontal(each.ne_missing(each.shift())))
