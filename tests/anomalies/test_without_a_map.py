@@ -207,3 +207,10 @@ def test_hulls_that_share_an_mmsi_are_compared_only_while_both_are_heard():
     visitors = events.filter((pl.col("lat") - OCEAN[1]).abs() > 1).sort("time")
     kilometres = visitors["explanation"].str.extract(r"([\d,]+) km").str.replace(",", "")
     assert kilometres.cast(int).to_list() == pytest.approx([1000, 5000], abs=20)
+
+
+def test_a_moored_ships_findings_share_a_row_until_a_long_pause():
+    off = pl.when(pl.int_range(pl.len()).is_in([30, 200, 900])).then(500 * KM).otherwise(0)
+    frame = ship([(0, 0, 1000)]).with_columns(pl.col("lat") + off)
+    assert len(judge(frame, per="event")) == 3
+    assert judge(frame).sort("start")["start"].dt.hour().to_list() == [12, 2]

@@ -47,13 +47,19 @@ def _events(results: PartialResults) -> pl.DataFrame:
     together = meetings(results.idle_spots, results.stop_counts, results.ids)
     silent = silences(results.reception, results.gaps)
     findings = credit_causes(pl.concat(each[own.columns] for each in (own, together, silent)))
-    # A long stop or silence belongs to the voyage that it ended. A ship that was on no voyage,
-    # such as a moored one whose position jumps, gets a row for the finding alone.
+    # A long stop or silence belongs to the voyage that it ended.
     on_voyage = pl.min_horizontal("start", "time") <= pl.col("voyage_end") + SEGMENTATION.long_stay
-    return (
-        _on_voyages(findings, results, "time")
-        .with_columns(voyage_start=pl.when(on_voyage).then("voyage_start").otherwise("start"))
-        .drop("voyage_end")
+    events = _on_voyages(findings, results, "time").with_columns(on_voyage=on_voyage)
+    alone = _as_own_voyages(events.filter(~pl.col("on_voyage").fill_null(False)))
+    return pl.concat([events.filter("on_voyage"), alone]).drop("voyage_end", "on_voyage")
+
+
+def _as_own_voyages(events: pl.DataFrame) -> pl.DataFrame:
+    """Findings on no voyage, such as a moored ship's jumps, share a row until a long pause."""
+    pause = pl.col("start") - pl.col("end").cum_max().shift().over("track")
+    first = (pause >= SEGMENTATION.long_stay).fill_null(True)
+    return events.sort("track", "start").with_columns(
+        voyage_start=pl.when(first).then("start").forward_fill()
     )
 
 
