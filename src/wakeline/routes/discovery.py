@@ -1,28 +1,30 @@
 """Finding routes: QuickBundles proposes, growth joins, and only new water makes a new route."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, Mask
-from wakeline.routes.corridor import ALIGNED, Corridor
-from wakeline.routes.growth import FEWEST_TRIPS, NARROWEST, Grown, grow
-from wakeline.routes.matching import tolerant
+from wakeline.routes.corridor import Corridor, Demand
+from wakeline.routes.corridor_loops import ALIGNED
+from wakeline.routes.growth import FEWEST_TRIPS, NARROWEST_M, Candidate, at_most, grow
+from wakeline.routes.matching import NO_ROUTE, match_paths, tolerant
+from wakeline.routes.path_index import PathIndex
 from wakeline.routes.quickbundles import QuickBundles
 from wakeline.routes.route import Route
-from wakeline.routes.sections import smoothed
+from wakeline.routes.sections import median, smoothed
 from wakeline.routes.statistics import measure_routes
-from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.paths import Paths, norm
-from wakeline.tracks.resample import space_evenly
-from wakeline.tracks.segmentation import SHORTEST_TRIP
+from wakeline.tracks.arrays import Tracks, offsets_of
+from wakeline.tracks.paths import Paths, after_gap, norm
 
-_POINTS = 12
+_SHORTEST_M = 500.0  # of a route, and of a stretch of trip that helps to shape one
+_FEWEST_POINTS = 4  # of such a stretch
+_BUNDLE_POINTS = 12
 _BUNDLE_SHARE = 1 / 8  # the QuickBundles threshold, as a share of trip length
 _SEED_SHARE = 1 / 60  # the least half-width that a seed starts with, as a share of its length
-_LONE_SEED = 8000.0  # metres; long trips start and end too variously to bundle
-_EXPLAINED = 0.88  # a trip this much inside a route can start no other
+_LONE_SEED_M = 8000.0  # long trips start and end too variously to bundle
+_EXPLAINED = Demand(share=0.88)  # a trip this much inside a route can start no other
 _NEW_WATER = 0.12  # the share of a new route that lies outside all others
 _SMALLEST_BRANCH = 0.03  # of the traffic on the route that it leaves
 _SURROUNDINGS = 3.0  # corridor widths
@@ -30,61 +32,81 @@ _LEAST_SHARE = 0.12  # of the unexplained traffic in a route's surroundings
 _SMALLEST_NEIGHBOUR = 0.004  # of the traffic on any route nearby
 _SPUR = 0.15  # of a branch's own traffic
 _SLENDER = 3.0  # a route is this many times longer than wide
+_MOST_SAMPLED = 400  # trips, for a seed's width and for the traffic around a route
+
+
+class _Overlap(NamedTuple):
+    """For each station of a candidate, against one route going the same way."""
+
+    inside: Mask  # the candidate's line is in the route's corridor
+    touching: Mask  # the two corridors meet
+    flow: Floats  # the route's
 
 
 def find_routes(trips: Tracks) -> list[Route]:
     """The routes that the trips keep to, not yet named. The result depends on the trips' order."""
     paths = Paths.of(trips)
-    grown = discover(paths)
-    while True:
-        corridors, flows = [each.corridor for each in grown], [each.flow for each in grown]
-        routes = measure_routes(corridors, flows, paths, trips.sog)
-        # A route can lose its trips to one that was found later and fits them better.
-        used = [route.trips >= FEWEST_TRIPS for route in routes]
-        if all(used):
-            return routes
-        grown = [each for each, keep in zip(grown, used, strict=True) if keep]
+    found = discover(heard_stretches(paths, trips))
+    corridors, flows = [each.corridor for each in found], [each.flow for each in found]
+    route = match_paths(paths, corridors, flows).route
+    # A route can lose its trips to one that was found later and fits them better.
+    used = np.bincount(route[route != NO_ROUTE], minlength=len(found)) >= FEWEST_TRIPS
+    orphans = np.flatnonzero(np.append(~used, False)[route])
+    corridors, flows = ([each[i] for i in np.flatnonzero(used)] for each in (corridors, flows))
+    route = np.append(used.cumsum() - 1, NO_ROUTE)[route]
+    route[orphans] = match_paths(paths.take(orphans), corridors, flows).route
+    return measure_routes(corridors, route, paths, trips.sog)
 
 
-def discover(paths: Paths) -> list[Grown]:
-    """The routes that the paths keep to. The result depends on their order."""
-    routes: list[Grown] = []
-    boxes = np.empty((0, 2, 3))
-    free, may_seed = np.ones((2, len(paths)), np.bool_)
-    lines = space_evenly(paths.points, paths.offsets, np.full(len(paths), _POINTS))
-    lines = lines.reshape(-1, _POINTS, 3)
+def heard_stretches(paths: Paths, trips: Tracks) -> Paths:
+    """The trips cut at gaps in reception and simplified, so that no line crosses unheard water."""
+    stretches = paths.split(after_gap(trips))
+    enough = stretches.sizes >= _FEWEST_POINTS
+    stretches = stretches.simplified()
+    return stretches.take(np.flatnonzero(enough & (2 * stretches.radius >= _SHORTEST_M)))
+
+
+def discover(paths: Paths) -> list[Candidate]:
+    """The routes that paths without gaps keep to. The result depends on their order."""
+    routes: list[Candidate] = []
+    if len(paths) < FEWEST_TRIPS:
+        return routes
+    index, boxes = PathIndex(paths), np.empty((2, 3, 0))
+    unexplained, may_seed = np.ones((2, len(paths)), np.bool_)
+    lines = _evenly_spaced(paths)
+    longest_leg = np.maximum.reduceat(paths.legs, paths.offsets[:-1])
     for bundle in _bundles(lines, paths.length):
         # One bundle can hold several routes that part only near their ends.
         while _can_seed(members := bundle[may_seed[bundle]], paths.length):
-            unexplained = np.flatnonzero(free)
-            grown = grow(_seed(members, lines, paths), paths, unexplained)
+            grown = grow(_seed(members, lines, longest_leg, paths), index, unexplained)
             if grown is None:
                 break
             may_seed[grown.followers] = False
-            box = grown.corridor.box
-            touching = ((boxes[:, 0] <= box[1]) & (boxes[:, 1] >= box[0])).all(axis=1)
-            neighbours = [routes[index] for index in np.flatnonzero(touching)]
-            grown = _without_spurs(grown, neighbours)
-            if _is_new(grown, neighbours) and _stands_out(grown, paths, unexplained):
-                routes.append(grown)
-                boxes = np.concatenate([boxes, [box]])
-                explained = _explained(grown, paths, unexplained)
-                free[explained] = may_seed[explained] = False
+            box = grown.corridor.box[:, :, None]
+            touching = ((boxes[0] <= box[1]) & (boxes[1] >= box[0])).all(axis=0)
+            new = _new_part(grown, [routes[i] for i in touching.nonzero()[0]])
+            if new is not None and _stands_out(new, index, unexplained):
+                routes.append(new)
+                boxes = np.concatenate([boxes, box], axis=2)
+                corridor = tolerant(new.corridor)
+                near = index.near(corridor, _EXPLAINED, unexplained)
+                explained = corridor.follow(paths, near, _EXPLAINED).paths
+                unexplained[explained] = may_seed[explained] = False
             if may_seed[members].all():
                 break
     return routes
 
 
-def _explained(grown: Grown, paths: Paths, free: Ints) -> Ints:
-    corridor = tolerant(grown.corridor)
-    passage = corridor.follow(paths, corridor.near(paths, free))
-    return passage.paths[passage.inside >= _EXPLAINED * paths.length[passage.paths]]
+def _evenly_spaced(paths: Paths) -> Floats:
+    # Just short of the ends, which lie at the same distance as the neighbouring paths' ends.
+    shares = np.linspace(1e-4, 1 - 1e-4, _BUNDLE_POINTS)
+    return paths.points_at(paths.along[paths.offsets[:-1], None] + paths.length[:, None] * shares)
 
 
 def _bundles(lines: Floats, length: Floats) -> Iterator[Ints]:
     """Bundles of similar lines, the weightiest first.
 
-    Lines of each octave of length get a threshold in proportion, so the same rule serves a ferry
+    Each octave of length gets a threshold in proportion, so the same rule serves a ferry
     crossing and an ocean lane, even in one data set.
     """
     octave = np.rint(np.log2(length))
@@ -93,97 +115,115 @@ def _bundles(lines: Floats, length: Floats) -> Iterator[Ints]:
         bundles = QuickBundles(2**power * _BUNDLE_SHARE).fit(lines[octave == power])
         labels[octave == power] = count + bundles.labels_
         count += len(bundles.sizes_)
-    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-    for label in np.argsort(-np.bincount(labels, np.sqrt(length)), kind="stable"):
-        yield members[label]
+    members, bounds = np.argsort(labels, kind="stable"), offsets_of(np.bincount(labels)).tolist()
+    for label in np.argsort(-np.bincount(labels, np.sqrt(length)), kind="stable").tolist():
+        yield members[bounds[label] : bounds[label + 1]]
 
 
 def _can_seed(members: Ints, length: Floats) -> bool:
-    return len(members) > 1 or (len(members) == 1 and length[members[0]] >= _LONE_SEED)
+    return len(members) > 1 or (len(members) == 1 and length[members[0]] >= _LONE_SEED_M)
 
 
-def _seed(members: Ints, lines: Floats, paths: Paths) -> Corridor:
+def _seed(members: Ints, lines: Floats, longest_leg: Floats, paths: Paths) -> Corridor:
     """The bundle's most typical trip: unlike the centroid, it was sailed, so it is on water."""
-    apart = norm(lines[members] - np.median(lines[members], axis=0)).mean(axis=1)
-    longest_leg = [paths.legs[paths.offsets[i] : paths.offsets[i + 1]].max() for i in members]
-    typical = members[np.argmin(apart + longest_leg)]
-    width = max(_SEED_SHARE * paths.length[typical], 2 * NARROWEST)
-    seed = Corridor.around(paths[typical], width)
+    typical = members[longest_leg[members].argmin()]
     if len(members) >= FEWEST_TRIPS:
-        width = max(width, 2 * float(np.median(seed.follow(paths, members).offset)))
-    return Corridor.around(seed.line, width)
+        members = at_most(members, _MOST_SAMPLED)
+        middle = np.sort(lines[members], axis=0)[len(members) // 2]
+        apart = norm(lines[members] - middle).mean(axis=1)
+        typical = members[(apart + longest_leg[members]).argmin()]
+    width = max(_SEED_SHARE * paths.length[typical], 2 * NARROWEST_M)
+    seed = Corridor.around(paths[typical], width)
+    if len(members) < FEWEST_TRIPS:
+        return seed
+    return Corridor.around(seed.line, max(width, 2 * median(seed.follow(paths, members).offset)))
 
 
-def _stands_out(grown: Grown, paths: Paths, free: Ints) -> bool:
+def _stands_out(candidate: Candidate, index: PathIndex, among: Mask) -> bool:
     """Whether this is more than a few trips that happen to agree in busy water."""
-    corridor = grown.corridor
+    corridor = candidate.corridor
     slenderness = corridor.length / _mean_width(corridor)
-    if corridor.length < SHORTEST_TRIP or slenderness < _SLENDER:
-        return False
-    traffic = _traffic_along(corridor.widened(_SURROUNDINGS), paths, free)
-    share = float(np.median(grown.flow / np.maximum(traffic, 1)))
     # A small share convinces only with many trips, on a line much longer than wide.
-    return share >= max(_LEAST_SHARE, 1.25 / grown.usual_flow, 1.2 / slenderness)
+    least = max(_LEAST_SHARE, 1.25 / max(candidate.usual_flow, 1), 1.2 / slenderness)
+    if corridor.length < _SHORTEST_M or slenderness < _SLENDER:
+        return False
+    traffic = _traffic_along(corridor.widened(_SURROUNDINGS), index, among)
+    return median(candidate.flow / np.maximum(traffic, 1)) >= least
 
 
 def _mean_width(corridor: Corridor) -> float:
-    return float(np.trapezoid(corridor.left + corridor.right, corridor.along)) / corridor.length
+    width, along = corridor.left + corridor.right, corridor.along
+    return float((width[1:] + width[:-1]) @ (along[1:] - along[:-1])) / 2 / corridor.length
 
 
-def _traffic_along(corridor: Corridor, paths: Paths, free: Ints) -> Floats:
+def _traffic_along(corridor: Corridor, index: PathIndex, among: Mask) -> Floats:
     """Metres sailed per metre of corridor at each station, on any course but the opposite one."""
-    passage = corridor.follow(paths, corridor.near(paths, free))
-    rows, place, legs = passage.rows, passage.place, paths.legs[passage.rows]
-    station = np.rint(place.station).astype(np.int64)
-    steps = paths.points[rows] - paths.points[rows - 1]
-    counted = np.einsum("pa,pa->p", steps, corridor.forward[station]) > -ALIGNED * legs
-    counted &= (np.abs(place.offset) <= corridor.width_at(place)) & (place.beyond == 0)
-    metres = np.bincount(station[counted], legs[counted], len(corridor.line))
-    return smoothed(metres / np.gradient(corridor.along), 4)
+    paths, size = index.paths, len(corridor.line)
+    near = index.near(corridor, Demand(), among, -ALIGNED)
+    passage = corridor.follow(paths, at_most(near, _MOST_SAMPLED))
+    place = passage.place
+    (ends,) = ((np.abs(place.offset) <= passage.width) & (place.beyond == 0)).nonzero()
+    rows, here, before = passage.rows[ends], passage.nearest[ends], passage.nearest[ends - 1]
+    legs, steps = paths.legs[rows], paths.points[rows] - paths.points[rows - 1]
+    legs *= np.einsum("pa,pa->p", steps, corridor.forward[here]) > -ALIGNED * legs
+    # Each leg is spread over the stations that it passes, which may be many.
+    low, high = np.minimum(here, before), np.maximum(here, before) + 1
+    along = corridor.along
+    edges = np.concatenate([along[:1], (along[1:] + along[:-1]) / 2, along[-1:]])
+    density = legs / (edges[high] - edges[low])
+    changes = np.bincount(low, density, size + 1) - np.bincount(high, density, size + 1)
+    return smoothed(changes[:-1].cumsum(), 4) * (len(near) / max(len(passage.paths), 1))
 
 
-def _is_new(grown: Grown, neighbours: list[Grown]) -> bool:
-    """Whether enough of the line, with enough traffic, lies outside the routes going its way."""
-    if any(grown.usual_flow < _SMALLEST_NEIGHBOUR * route.usual_flow for route in neighbours):
-        return False
-    shared, trunk = _shared(grown.corridor, neighbours, touching=True)
-    new = ~shared & (grown.flow >= max(FEWEST_TRIPS, _SMALLEST_BRANCH * trunk))
-    metres = np.diff(grown.corridor.along)[new[1:]].sum()
-    return bool(metres >= max(_NEW_WATER * grown.corridor.length, SHORTEST_TRIP))
+def _new_part(candidate: Candidate, neighbours: list[Candidate]) -> Candidate | None:
+    """Less its spurs, if enough of it, with enough traffic, lies outside the routes going its way."""
+    overlaps = list(_overlaps(candidate.corridor, neighbours))
+    kept = np.arange(len(candidate.flow))
+    if overlaps:
+        kept = _without_spurs(candidate.flow, np.any([each.inside for each in overlaps], axis=0))
+        candidate = candidate.take(kept)
+    if any(candidate.usual_flow < _SMALLEST_NEIGHBOUR * route.usual_flow for route in neighbours):
+        return None
+    new, trunk = np.ones(len(kept), np.bool_), 0.0
+    for overlap in overlaps:
+        if (shared := overlap.touching[kept]).any():
+            new &= ~shared
+            trunk = max(trunk, median(overlap.flow[kept[shared]]))
+    new &= candidate.flow >= max(FEWEST_TRIPS, _SMALLEST_BRANCH * trunk)
+    along = candidate.corridor.along
+    metres = (along[1:] - along[:-1]) @ new[1:]
+    return candidate if metres >= max(_NEW_WATER * along[-1], _SHORTEST_M) else None
 
 
-def _without_spurs(grown: Grown, neighbours: list[Grown]) -> Grown:
+def _without_spurs(flow: Floats, shared: Mask) -> Ints:
     """A branch grows from trips that its trunk left over, so past the fork it may follow strays."""
-    shared, _ = _shared(grown.corridor, neighbours, touching=False)
-    stations, busiest = np.arange(len(shared)), int(grown.flow.argmax())
-    thin = grown.flow < _SPUR * grown.flow.max()
+    stations, busiest = np.arange(len(shared)), int(flow.argmax())
+    thin = flow < _SPUR * flow[busiest]
+    if not thin.any():
+        return stations
     kept = np.ones(len(shared), np.bool_)
     for outward in (stations[busiest:], stations[busiest::-1]):
-        leaves = np.logical_or.accumulate(shared[outward]) & ~shared[outward]
-        for at in np.flatnonzero(np.diff(leaves.astype(int)) > 0) + 1:
-            if np.mean(thin[outward[at:]]) > 0.7:
+        on_trunk = shared[outward]
+        for at in np.flatnonzero(on_trunk[:-1] & ~on_trunk[1:]) + 1:
+            if thin[outward[at:]].mean() > 0.7:
                 kept[outward[at:]] = False
-    if kept.all() or kept.sum() < 4:
-        return grown
-    corridor, fence = (
-        Corridor(each.line[kept], each.left[kept], each.right[kept])
-        for each in (grown.corridor, grown.fence)
-    )
-    return replace(grown, corridor=corridor, fence=fence, flow=grown.flow[kept])
+                break
+    return stations[kept] if kept.sum() >= 4 else stations
 
 
-def _shared(corridor: Corridor, others: list[Grown], *, touching: bool) -> tuple[Mask, float]:
-    """The stations in, or `touching`, a route going the same way; and the busiest one's flow."""
-    shared, trunk = np.zeros(len(corridor.line), np.bool_), 0.0
-    line = Paths.through(corridor.line, np.array([0, len(corridor.line)]))
-    for route in others:
-        other = route.corridor
-        place = other.follow(line, np.zeros(1, np.int64)).place
-        station = np.rint(place.station).astype(np.int64)
-        own = np.where(place.offset < 0, corridor.right, corridor.left) * touching
-        within = np.hypot(place.offset, place.beyond) <= other.width_at(place) + own
-        within &= np.einsum("sa,sa->s", other.forward[station], corridor.forward) >= ALIGNED
-        if within.any():
-            trunk = max(trunk, float(np.median(route.flow[station[within]])))
-        shared |= within
-    return shared, trunk
+def _overlaps(corridor: Corridor, routes: list[Candidate]) -> Iterator[_Overlap]:
+    """With each of the routes that the corridor touches."""
+    if not routes:
+        return
+    line = Paths.through(np.ascontiguousarray(corridor.line), np.array([0, len(corridor.line)]))
+    only = np.zeros(1, np.int64)
+    for route in routes:
+        passage = route.corridor.follow(line, only)
+        place = passage.place
+        outside = np.hypot(place.offset, place.beyond) - passage.width
+        touching = outside <= np.where(place.offset < 0, corridor.right, corridor.left)
+        if touching.any():
+            forward = route.corridor.forward[passage.nearest]
+            touching &= np.einsum("sa,sa->s", forward, corridor.forward) >= ALIGNED
+            if touching.any():
+                yield _Overlap(touching & (outside <= 0), touching, route.flow[passage.nearest])

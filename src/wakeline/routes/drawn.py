@@ -8,12 +8,15 @@ from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
 from wakeline.geo.projection import LocalProjection
 from wakeline.routes.corridor import Corridor
+from wakeline.routes.discovery import heard_stretches
 from wakeline.routes.geojson import Drawn
-from wakeline.routes.growth import NARROWEST, measure_width
+from wakeline.routes.growth import NARROWEST_M, measure_width
+from wakeline.routes.matching import match_paths
+from wakeline.routes.path_index import PathIndex
 from wakeline.routes.route import Route
 from wakeline.routes.statistics import measure_routes
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.paths import Paths, distance_along, norm, points_at
+from wakeline.tracks.paths import Paths, distance_along, norm, rows_at
 from wakeline.tracks.resample import to_lon_lat, to_space
 
 _FIRST_WIDTH = 1 / 40  # of the length: where to look for a bare line's traffic
@@ -24,29 +27,30 @@ _COVERED = 0.95  # a polygon that holds less of its line belongs to an earlier d
 def routes_as_drawn(lines: list[Drawn], trips: Tracks) -> list[Route]:
     """A route for each line, with the speeds and counts of the trips on it."""
     paths = Paths.of(trips)
-    corridors = [_corridor_of(line, paths) for line in lines]
+    index = PathIndex(heard_stretches(paths, trips))
+    corridors = [_corridor_of(line, index) for line in lines]
     flows = [np.ones(len(each.line)) for each in corridors]
-    routes = measure_routes(corridors, flows, paths, trips.sog)
+    routes = measure_routes(corridors, match_paths(paths, corridors, flows).route, paths, trips.sog)
     return [replace(route, id=line.id or "") for route, line in zip(routes, lines, strict=True)]
 
 
-def _corridor_of(drawn: Drawn, paths: Paths) -> Corridor:
+def _corridor_of(drawn: Drawn, index: PathIndex) -> Corridor:
     """The line stays as drawn. Its width is its polygon's, or else that of the traffic on it."""
     line = to_space(*drawn.line.T)
     line = line[np.append(True, norm(np.diff(line, axis=0)) >= 0.5)]
     if len(line) < 2:
         raise WakelineError(f"The line {drawn.id or 'without a name'} has no length; redraw it.")
-    width = max(_FIRST_WIDTH * distance_along(line)[-1], 3 * NARROWEST)
+    width = max(_FIRST_WIDTH * distance_along(line)[-1], 3 * NARROWEST_M)
     corridor = Corridor.around(_subdivided(line, 2 * width), width)
     outlined = _within_outline(corridor, drawn.outline) if drawn.outline else None
-    return outlined or measure_width(corridor, paths)
+    return outlined or measure_width(corridor, index)
 
 
 def _subdivided(line: Floats, longest: float) -> Floats:
     """The same corners, with stations added on long legs."""
     pieces = np.ceil(norm(np.diff(line, axis=0)) / longest)
     corners = np.append(0, np.cumsum(pieces))
-    return points_at(line, corners, np.arange(corners[-1] + 1))
+    return rows_at(line, np.interp(np.arange(corners[-1] + 1), corners, np.arange(len(line))))
 
 
 def _within_outline(corridor: Corridor, rings: list[Floats]) -> Corridor | None:

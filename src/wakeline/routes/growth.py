@@ -4,187 +4,212 @@ The line moves to the median of the trips that follow it, and is lengthened at b
 long as enough of them carry on together. Medians and quartiles give stray trips no pull.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from wakeline.compiled import Floats, Ints
-from wakeline.routes.corridor import Corridor, Passage
-from wakeline.routes.sections import Sections, smoothed
-from wakeline.tracks.paths import Paths, distance_along, norm, points_at
+from wakeline.compiled import Floats, Ints, Mask
+from wakeline.routes.corridor import Corridor, Demand, Passage
+from wakeline.routes.path_index import PathIndex
+from wakeline.routes.sections import Sections, median, smoothed
+from wakeline.tracks.paths import Paths
 
 FEWEST_TRIPS = 3
-NARROWEST = 60.0  # metres to either side: a ship's breadth and the error of its fix
-_LOYAL = 0.8  # a follower is inside for this share of the way that it is alongside
-_FENCE = 1.5  # Tukey's: interquartile ranges beyond the quartiles
+NARROWEST_M = 60.0  # to either side: a ship's breadth and the error of its fix
+# A follower is inside for these shares of its length (or the line's), and of its way alongside.
+_FOLLOWED, _FOLLOWED_ALONGSIDE = 0.2, 0.8
+_SEARCH_SPREAD = 1.5  # interquartile ranges beyond the quartiles, as for Tukey's outliers
+_QUANTILES = (0.02, 0.25, 0.5, 0.75, 0.98)
 _THINNEST_END = 0.04  # of the busiest station's flow
-_FULL_END, _SLANT = 0.6, 2  # an end keeps this share of the flow within so many stations
+_FULL_END, _SLANT_STATIONS = 0.6, 2  # an end keeps this share of the flow nearby
 _CARRY_ON = 0.3  # of the trips that reach an end, to lengthen the line there
-_MOST_NEAR, _MOST_FOLLOWERS, _MOST_TAILS, _TAIL_POINTS = 3000, 1000, 24, 16
-_LONGEST_BREAK = 6  # stations; at a sharp corner no trip runs along the line
-_MOST_ROUNDS = 12
+_MOST_TRACED, _MOST_TAILS = 1000, 24  # trips
+_TAIL_MARKS = np.arange(1, 17) / 16  # where tails are compared, as shares of their length
+_LONGEST_BREAK_STATIONS = 6  # at a sharp corner no trip runs along the line
+_FEWEST_STATIONS = 4
+_MOST_ROUNDS, _LEAST_GAIN = 12, 1.03
 
 
 @dataclass(frozen=True)
-class Grown:
+class Candidate:
+    """A line with the trips that follow it, which may become a route."""
+
     corridor: Corridor  # holds nearly all of the followers
-    fence: Corridor  # wider: where followers are looked for
+    search: Corridor  # wider: where followers are looked for
     flow: Floats  # followers passing each station
     trips: float  # that follow it
     followers: Ints  # all of them, or in busy water a sample
 
     @cached_property
     def usual_flow(self) -> float:
-        return float(np.median(self.flow))
+        return median(self.flow)
+
+    def take(self, stations: Ints) -> Self:
+        corridor, search = self.corridor.take(stations), self.search.take(stations)
+        return replace(self, corridor=corridor, search=search, flow=self.flow[stations])
 
 
-def grow(seed: Corridor, paths: Paths, free: Ints) -> Grown | None:
-    """The route that the `free` paths make of `seed`, or None if too few follow it."""
-    grown = _centred(seed.respaced(), paths, free)
+def grow(seed: Corridor, index: PathIndex, among: Mask) -> Candidate | None:
+    """What the paths under the mask make of `seed`, or None if too few follow it."""
+    grown = _centred(seed.respaced(), index, among)
     for _ in range(_MOST_ROUNDS):
         if grown is None:
             return None
-        before, grown = grown, _centred(_lengthened(grown, paths).respaced(), paths, free)
+        before, grown = grown, _centred(_lengthened(grown, index.paths).respaced(), index, among)
         if grown is None:
             return None
-        longer = grown.corridor.length > 1.03 * before.corridor.length
-        if not longer and grown.trips <= 1.03 * before.trips:
+        longer = grown.search.length > _LEAST_GAIN * before.search.length
+        if not longer and grown.trips <= _LEAST_GAIN * before.trips:
             break
     return grown
 
 
-def measure_width(line: Corridor, paths: Paths) -> Corridor:
+def measure_width(line: Corridor, index: PathIndex) -> Corridor:
     """The corridor that traffic keeps to around a line that must stay where it is."""
-    fence = corridor = line
+    search = corridor = line
     for _ in range(4):
-        passage, loyal = _followers(fence, paths, fence.near(paths))
-        if len(loyal) < FEWEST_TRIPS:
+        found = _followers(search, index, np.ones(len(index.paths), np.bool_))
+        if found is None:
             break
-        fence, corridor = _bounds(line.line, _sections(fence, passage, loyal), 0.0)
+        sections = _offsets(search, found[0])
+        sides = _half_widths(sections.quantiles(*_QUANTILES), sections.flow)
+        search, corridor = Corridor(line.line, *sides[:2]), Corridor(line.line, *sides[2:])
     return corridor
 
 
-def _followers(fence: Corridor, paths: Paths, near: Ints) -> tuple[Passage, Ints]:
-    passage = fence.follow(paths, _at_most(near, _MOST_NEAR))
-    enough = np.minimum(paths.length[passage.paths], fence.length) / 5
-    loyal = (passage.inside >= _LOYAL * passage.alongside) & (passage.inside >= enough)
-    return passage, np.flatnonzero(loyal)
+def at_most(items: Ints, count: int) -> Ints:
+    """An even sample."""
+    return items if len(items) <= count else items[np.arange(count) * len(items) // count]
 
 
-def _sections(fence: Corridor, passage: Passage, loyal: Ints) -> Sections:
-    which = _at_most(loyal, _MOST_FOLLOWERS)
-    return Sections(fence.at_stations(passage, passage.place.offset, which)).own_side()
+def _followers(search: Corridor, index: PathIndex, among: Mask) -> tuple[Passage, float] | None:
+    """A sample of the followers, and how many each of them stands for; None if too few."""
+    demand = Demand(_FOLLOWED, search.length, _FOLLOWED_ALONGSIDE)
+    near = index.near(search, demand, among)
+    if len(near) < FEWEST_TRIPS:
+        return None
+    traced = at_most(near, _MOST_TRACED)
+    passage = search.follow(index.paths, traced, demand)
+    return (passage, len(near) / len(traced)) if len(passage.paths) >= FEWEST_TRIPS else None
 
 
-def _bounds(line: Floats, sections: Sections, shift: Floats | float) -> tuple[Corridor, Corridor]:
-    """The fence and the corridor around `line`, which lies `shift` to starboard of the old one."""
-    edge_left, lower, upper, edge_right = sections.quantiles(0.02, 0.25, 0.75, 0.98) - shift
-    spread = upper - lower
+def _offsets(search: Corridor, passage: Passage) -> Sections:
+    return Sections(search.at_stations(passage, passage.place.offset)).own_side()
+
+
+def _half_widths(offsets: Floats, flow: Ints) -> Floats:
+    """From `_QUANTILES` of the offsets: left and right of the search, then of the corridor."""
+    edge_left, lower, _, upper, edge_right = offsets
+    spread = _SEARCH_SPREAD * (upper - lower)
     # The outermost of a few trips understates where the next one may sail.
-    margin = (edge_right - edge_left) / np.maximum(sections.flow, 2)
-    fence = _FENCE * spread - lower, upper + _FENCE * spread
-    edges = margin - edge_left, edge_right + margin
-    left, right, inner_left, inner_right = (
-        smoothed(np.maximum(side, 0.0), 4) + NARROWEST for side in (*fence, *edges)
-    )
-    return (
-        Corridor(line, left + NARROWEST, right + NARROWEST),
-        Corridor(line, inner_left, inner_right),
-    )
+    margin = (edge_right - edge_left) / np.maximum(flow, 2)
+    sides = np.array([spread - lower, upper + spread, margin - edge_left, edge_right + margin])
+    sides = smoothed(np.maximum(sides, 0.0), 4) + NARROWEST_M
+    sides[:2] += NARROWEST_M
+    return sides
 
 
-def _centred(fence: Corridor, paths: Paths, free: Ints) -> Grown | None:
+def _centred(search: Corridor, index: PathIndex, among: Mask) -> Candidate | None:
     """Move the line to its followers' median, and cut off ends that few of them reach."""
-    near = fence.near(paths, free)
-    passage, loyal = _followers(fence, paths, near)
-    if len(loyal) < FEWEST_TRIPS:
+    found = _followers(search, index, among)
+    if found is None:
         return None
-    sections = _sections(fence, passage, loyal)
-    shift = sections.quantiles(0.5)[0]
-    line = fence.line + shift[:, None] * fence.starboard
-    line[1:-1] = (line[:-2] + 2 * line[1:-1] + line[2:]) / 4
+    passage, weight = found
+    sections = _offsets(search, passage)
     kept = _sailed_stretch(sections.flow)
-    # Moved inwards by more than a bend's radius, stations would double back.
-    kept = kept[np.einsum("sa,sa->s", Corridor.around(line, 0).forward, fence.forward)[kept] > 0]
-    if len(kept) < 4:
+    if len(kept) < _FEWEST_STATIONS:
         return None
-    fence, corridor = (
-        Corridor(line[kept], each.left[kept], each.right[kept])
-        for each in _bounds(line, sections, shift)
+    offsets = sections.quantiles(*_QUANTILES)
+    shift = offsets[_QUANTILES.index(0.5)]
+    line = search.line + shift[:, None] * search.starboard
+    line[1:-1] = (line[:-2] + 2 * line[1:-1] + line[2:]) / 4
+    # Moved inwards by more than a bend's radius, stations would double back.
+    chords = line.take(kept + 1, axis=0, mode="clip") - line.take(kept - 1, axis=0, mode="clip")
+    kept = kept[(chords * search.forward[kept]).sum(axis=1) > 0]
+    if len(kept) < _FEWEST_STATIONS:
+        return None
+    line, sides = line[kept], _half_widths(offsets - shift, sections.flow)[:, kept]
+    return Candidate(
+        corridor=Corridor(line, sides[2], sides[3]),
+        search=Corridor(line, sides[0], sides[1]),
+        flow=weight * sections.flow[kept],
+        trips=weight * len(passage.paths),
+        followers=passage.paths,
     )
-    trips = len(loyal) * len(near) / len(passage.paths)
-    flow = sections.flow[kept] * (trips / min(len(loyal), _MOST_FOLLOWERS))
-    return Grown(corridor, fence, flow, trips, passage.paths[loyal])
 
 
 def _sailed_stretch(flow: Ints) -> Ints:
     """The stations of the busiest unbroken stretch, less its thin ends."""
-    sailed = np.flatnonzero(flow >= 2)
-    stretch = np.cumsum(np.diff(sailed, prepend=0) > _LONGEST_BREAK)
-    sailed = sailed[stretch == np.bincount(stretch, flow[sailed], 1).argmax()]
-    busy = sailed[flow[sailed] >= max(FEWEST_TRIPS, _THINNEST_END * flow.max())]
+    (sailed,) = (flow >= 2).nonzero()
+    breaks = sailed[1:] - sailed[:-1] > _LONGEST_BREAK_STATIONS
+    if breaks.any():
+        stretch = np.append(0, breaks.cumsum())
+        sailed = sailed[stretch == np.bincount(stretch, flow[sailed]).argmax()]
     # Where trips end on a slant, such as the area's edge, the last few all lie to one side.
-    nearby = sliding_window_view(np.pad(flow, _SLANT), 2 * _SLANT + 1).max(axis=1)
-    busy = busy[flow[busy] >= _FULL_END * nearby[busy]]
+    around = np.arange(-_SLANT_STATIONS, _SLANT_STATIONS + 1)[:, None] + sailed
+    least = _FULL_END * flow.take(around, mode="clip").max(axis=0)
+    busy = sailed[flow[sailed] >= np.maximum(least, max(FEWEST_TRIPS, _THINNEST_END * flow.max()))]
     return np.arange(busy[0], busy[-1] + 1) if len(busy) else busy
 
 
-def _lengthened(grown: Grown, paths: Paths) -> Corridor:
-    fence = grown.fence
-    passage = fence.follow(paths, _at_most(grown.followers, _MOST_FOLLOWERS))
+def _lengthened(grown: Candidate, paths: Paths) -> Corridor:
+    search = grown.search
+    passage = search.follow(paths, grown.followers)
     head, tail = (_continuation(grown, paths, passage, way) for way in (-1, 1))
-    line = np.concatenate([head[::-1], fence.line, tail])
-    if len(line) == len(fence.line):
-        return fence
-    left, right = (
-        np.concatenate([[side[0]] * len(head), side, [side[-1]] * len(tail)])
-        for side in (fence.left, fence.right)
-    )
-    return Corridor(line, left, right)
+    if not len(head) and not len(tail):
+        return search
+    line = np.concatenate([head[::-1], search.line, tail])
+    rows = np.arange(-len(head), len(line) - len(head))
+    return Corridor(line, search.left.take(rows, mode="clip"), search.right.take(rows, mode="clip"))
 
 
-def _continuation(grown: Grown, paths: Paths, passage: Passage, way: int) -> Floats:
+def _continuation(grown: Candidate, paths: Paths, passage: Passage, way: int) -> Floats:
     """Points past the end (`way` 1) or start (-1): the trip that most others stay beside."""
-    fence, end, nothing = grown.fence, -1 if way > 0 else 0, np.empty((0, 3))
-    width = fence.left[end] + fence.right[end]
+    search, end, nothing = grown.search, -1 if way > 0 else 0, np.empty((0, 3))
     beyond = way * passage.place.beyond
-    # The legs that cross the end line inside the fence, by their outer point.
-    outer, inner = (slice(1, None), slice(-1))[::way]
-    crossing = (passage.sailed[1:] > 0) & (beyond[outer] > 0) & (beyond[inner] <= 0)
-    exits = np.flatnonzero(crossing) + (way > 0)
-    near_end = np.abs(fence.along - fence.along[end]) <= max(fence.length / 10, 2 * width)
-    sampled = len(passage.paths) / grown.trips
-    wanted = sampled * max(_CARRY_ON * grown.flow[near_end].max(), _THINNEST_END * grown.flow.max())
-    if len(exits) < max(wanted, FEWEST_TRIPS):
+    # The legs that cross the end line inside the search corridor, by their outer point.
+    past = beyond > 0
+    crossing = past[1:] > past[:-1] if way > 0 else past[:-1] > past[1:]
+    exits = (crossing & (passage.sailed[1:] > 0)).nonzero()[0] + (way > 0)
+    if len(exits) < FEWEST_TRIPS:
+        return nothing
+    width = search.left[end] + search.right[end]
+    near_end = np.abs(search.along - search.along[end]) <= max(search.length / 10, 2 * width)
+    wanted = max(_CARRY_ON * grown.flow[near_end].max(), _THINNEST_END * grown.flow.max())
+    wanted *= len(passage.paths) / grown.trips / len(exits)  # as a share of the exits
+    if wanted > 1:
         return nothing
 
-    tails = []
-    for row in _at_most(exits, _MOST_TAILS):
-        trip = np.searchsorted(passage.offsets, row, "right") - 1
-        points = paths[passage.paths[trip]][row - passage.offsets[trip] :: way]
-        tails.append((points, beyond[row] + distance_along(points)))
-    needed = max(int(wanted * len(tails) / len(exits)), FEWEST_TRIPS)
-    lengths = np.array([along[-1] for _, along in tails])
-    reach = min(np.sort(lengths)[-needed], 2 * fence.length)
-    marks = np.linspace(0, reach, _TAIL_POINTS + 1)[1:]
-    lines = np.array([points_at(points, along, marks) for points, along in tails])
-    lines[marks > lengths[:, None]] = np.nan
-    beside = norm(lines[:, None] - lines[None]) <= width / 2 + marks / 10
-    company = np.logical_and.accumulate(beside, axis=2).sum(axis=1)
-    company[company < needed] = 0
-    best = int(company.sum(axis=1).argmax())
-    if not company[best, 0]:
+    # A tail is the rest of a trip, from where it crosses the end line.
+    exits = at_most(exits, _MOST_TAILS)
+    first, trip = (
+        passage.rows[exits],
+        passage.paths[passage.offsets.searchsorted(exits, "right") - 1],
+    )
+    last = paths.offsets[trip + 1] - 1 if way > 0 else paths.offsets[trip]
+    origin = paths.along[first] - way * beyond[exits]
+    lengths = way * (paths.along[last] - origin)
+    needed = max(int(wanted * len(exits)), FEWEST_TRIPS)
+    marks = _TAIL_MARKS * min(np.sort(lengths)[-needed], 2 * search.length)
+    tails = paths.points_at(origin + way * marks[:, None]) - search.line[end]
+    tails[marks[:, None] > lengths] = np.nan
+    products = tails @ tails.transpose(0, 2, 1)
+    squares = products.diagonal(axis1=1, axis2=2)
+    apart = squares[:, None] + squares[:, :, None] - 2 * products  # squared; (marks, tails, tails)
+    beside = apart <= np.square(width / 2 + marks / 10)[:, None, None]
+    support = np.logical_and.accumulate(beside).sum(axis=2)
+    support[support < needed] = 0
+    best = support.sum(axis=0).argmax()
+    if not support[0, best]:
         return nothing
-    points, along = tails[best]
-    reach = marks[np.count_nonzero(company[best]) - 1]
+
+    reach = marks[np.count_nonzero(support[:, best]) - 1]
+    rows = np.arange(first[best], last[best] + way, way)
+    along = way * (paths.along[rows] - origin[best])
     kept = along <= reach
     # Start from the line's own end, so that a trip on one side of a wide lane makes no jog.
-    aside = passage.place.offset[_at_most(exits, _MOST_TAILS)[best]] * fence.starboard[end]
-    return np.asarray(points[kept] - np.outer(1 - along[kept] / max(reach, 4 * width), aside))
-
-
-def _at_most(items: Ints, count: int) -> Ints:
-    """An even sample."""
-    return items if len(items) <= count else items[np.arange(count) * len(items) // count]
+    aside = passage.place.offset[exits[best]] * search.starboard[end]
+    fading = 1 - along[kept] / max(reach, 4 * width)
+    return np.asarray(paths.points[rows[kept]] - fading[:, None] * aside)

@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.compiled import Floats, Ints
-from wakeline.routes.corridor import Corridor
+from wakeline.routes.corridor import Corridor, Demand
+from wakeline.routes.path_index import PathIndex
+from wakeline.routes.sections import median
 from wakeline.tracks.paths import Paths
 
 NO_ROUTE = -1
-_LEAST_INSIDE = 1 / 3  # of the trip's own length
-_LEAST_STAY = 1.5  # corridor widths, for a trip that is mostly elsewhere
+_ON_ROUTE = Demand(share=1 / 3)
+_LEAST_WIDTHS = 1.5  # sailed inside, by a trip that is mostly elsewhere
+_LONGEST_INSIDE = 1.5  # of the route's length
 # Where routes share water and hold a trip equally, the likelier one takes it.
 _DENSITY_WEIGHT, _SPAN_WEIGHT, _OFFSET_WEIGHT = 0.02, 0.05, 0.03
 
@@ -28,32 +31,34 @@ def tolerant(corridor: Corridor) -> Corridor:
     wider = corridor.widened(1.5, 40.0)
     line = wider.line.copy()
     for end, way in ((0, -1), (-1, 1)):
-        line[end] += way * corridor.forward[end] * (wider.left[end] + wider.right[end]) / 2
+        line[end] += way * (wider.left[end] + wider.right[end]) / 2 * corridor.forward[end]
     return Corridor(line, wider.left, wider.right)
 
 
 def match_paths(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Floats]) -> Match:
-    """Each path is judged along its own length only, so a partial trip loses nothing."""
+    """Each path is judged along its own heard length only, so a partial trip loses nothing."""
     match = Match(np.full(len(paths), NO_ROUTE), np.full(len(paths), np.nan))
-    best = np.full(len(paths), -np.inf)
+    if not len(paths) or not corridors:
+        return match
+    best, index = np.full(len(paths), -np.inf), PathIndex(paths)
+    everyone = np.ones(len(paths), np.bool_)
     for route, (narrow, flow) in enumerate(zip(corridors, flows, strict=True)):
         corridor = tolerant(narrow)
-        near = corridor.near(paths)
-        near = near[_LEAST_INSIDE * paths.length[near] <= 1.5 * corridor.length]
+        near = index.near(corridor, _ON_ROUTE, everyone)
+        near = near[_ON_ROUTE.share * paths.length[near] <= _LONGEST_INSIDE * corridor.length]
         if not len(near):
             continue
-        passage = corridor.follow(paths, near)
-        share = passage.inside / np.maximum(paths.length[near], 1)
-        station = np.rint(passage.place.station).astype(np.int64)
+        passage = corridor.follow(paths, near, _ON_ROUTE)
+        share = passage.inside / np.maximum(paths.length[passage.paths], 1)
         width = corridor.left + corridor.right
-        merit = _DENSITY_WEIGHT * np.log((flow + 1) / width)[station]
-        merit -= _OFFSET_WEIGHT * np.abs(passage.place.offset) / corridor.width_at(passage.place)
+        merit = (_DENSITY_WEIGHT * np.log((flow + 1) / width))[passage.nearest]
+        merit -= _OFFSET_WEIGHT * np.abs(passage.place.offset) / passage.width
         merit = np.add.reduceat(merit * passage.sailed, passage.offsets[:-1])
         score = share + merit / np.maximum(passage.inside, 1)
         score += _SPAN_WEIGHT * passage.inside / corridor.length
-        stays = (share >= _LEAST_INSIDE) & (passage.inside >= _LEAST_STAY * np.median(width))
-        better = (stays | (share >= 0.5)) & (score > best[near])
-        won = near[better]
+        fits = (share >= 0.5) | (passage.inside >= _LEAST_WIDTHS * median(width))
+        better = fits & (score > best[passage.paths])
+        won = passage.paths[better]
         best[won], match.route[won] = score[better], route
         match.offset_m[won] = passage.offset[better]
     return match

@@ -8,7 +8,7 @@ import numpy as np
 
 from wakeline.compiled import Floats, Ints
 from wakeline.routes.corridor import Corridor
-from wakeline.routes.matching import NO_ROUTE, match_paths, tolerant
+from wakeline.routes.matching import NO_ROUTE, tolerant
 from wakeline.routes.route import Route, name_of
 from wakeline.routes.sections import Sections, smoothed
 from wakeline.tracks.paths import Paths
@@ -16,13 +16,14 @@ from wakeline.tracks.resample import to_lon_lat
 
 
 def measure_routes(
-    corridors: Sequence[Corridor], flows: Sequence[Floats], paths: Paths, sog: Floats
+    corridors: Sequence[Corridor], route: Ints, paths: Paths, sog: Floats
 ) -> list[Route]:
-    """A route for each corridor, not yet named, from the trips that it holds best."""
-    match = match_paths(paths, corridors, flows)
+    """A route for each corridor, not yet named, from the paths that `route` puts on it."""
+    order = np.argsort(route, kind="stable")
+    bounds = np.searchsorted(route[order], np.arange(len(corridors) + 1))
     return [
-        _measured(corridor, paths, sog, np.flatnonzero(match.route == index))
-        for index, corridor in enumerate(corridors)
+        _measured(corridor, paths, sog, order[first:end])
+        for corridor, first, end in zip(corridors, bounds[:-1], bounds[1:], strict=True)
     ]
 
 
@@ -51,9 +52,8 @@ def named(routes: Sequence[Route]) -> tuple[Route, ...]:
 
 def _measured(corridor: Corridor, paths: Paths, sog: Floats, trips: Ints) -> Route:
     passage = tolerant(corridor).follow(paths, trips)
-    table = corridor.at_stations(passage, sog[passage.rows], np.arange(len(trips)))
-    sections = Sections(table)
-    speeds = np.column_stack([smoothed(row, 1) for row in sections.quantiles(0.05, 0.5, 0.95)])
+    sections = Sections(corridor.at_stations(passage, sog[passage.rows]))
+    speeds = smoothed(sections.quantiles(0.05, 0.5, 0.95), 1).T.copy()
     lon, lat = to_lon_lat(corridor.line)
     flow = sections.flow.astype(np.float64)
     return Route("", lon, lat, corridor.left, corridor.right, speeds, flow, len(trips))
