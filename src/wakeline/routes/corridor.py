@@ -119,8 +119,13 @@ class Corridor:
         unjoined = Paths(points, np.array([0, len(points)]), np.zeros(len(points)))
         return self.follow(unjoined, np.zeros(1, np.int64)).place
 
-    def follow(self, paths: Paths, chosen: Ints, demand: Demand = _ANY) -> Passage:
-        """Trace those of the `chosen` paths that meet the demand. The cost is their points."""
+    def follow(
+        self, paths: Paths, chosen: Ints, demand: Demand = _ANY, most_inside: Floats | None = None
+    ) -> Passage:
+        """Trace those of the `chosen` paths that meet the demand. The cost is their points.
+
+        `most_inside`, a bound in metres for each of them, lets a hopeless one be given up early.
+        """
         points = paths.sizes[chosen].sum()
         kept, totals = np.zeros((2, len(chosen) + 1), np.int64), np.empty((3, len(chosen)))
         rows, columns = np.empty((2, points), np.int64), np.empty((5, points))
@@ -131,6 +136,7 @@ class Corridor:
             paths.offsets,
             paths.length,
             chosen,
+            paths.length[chosen] if most_inside is None else most_inside,
             *demand,
             kept,
             totals,

@@ -98,6 +98,7 @@ def follow(
     offsets: Ints,
     length: Floats,
     chosen: Ints,
+    most_inside: Floats,
     share: float,
     of_at_most: float,
     share_alongside: float,
@@ -111,12 +112,20 @@ def follow(
     A path is given up as soon as the rest of it cannot meet the demand.
     """
     reach = span = 0.0
+    bends, middle = False, len(stations) // 2
     for j in range(len(stations)):
         reach, span = max(reach, stations[j, RADIUS]), max(span, stations[j, SPAN])
+        cosine = 0.0
+        for axis in range(FORWARD, FORWARD + 3):
+            cosine += stations[j, axis] * stations[middle, axis]
+        bends |= cosine < ALIGNED
+    if not bends:  # a walk from any station ends at the nearest
+        reach = -1e30
     count = 0
-    for path in chosen:
+    for n in range(len(chosen)):
+        path = chosen[n]
         least, to_go = share * min(length[path], of_at_most), length[path]
-        out, j, clear = kept[1, count], len(stations) // 2, 0.0
+        out, j, clear = kept[1, count], middle, 0.0
         inside = alongside = moment = was_beyond = 0.0
         was_within, before, possible = False, j, True
         for i in range(offsets[path], offsets[path + 1]):
@@ -141,8 +150,9 @@ def follow(
                     onward = (ahead >= ALIGNED * leg) | ((here > before + 2) & (progress >= leg))
                     sailed = between * (onward & (progress <= 1.5 * leg + left + right))
             inside, to_go = inside + sailed, to_go - leg
-            at_best = inside + to_go + 1e-3
-            possible = (at_best >= least) & (at_best >= share_alongside * (alongside + to_go))
+            at_best = max(min(inside + to_go, most_inside[n]), inside) + 1e-3
+            outside = alongside - inside
+            possible = (at_best >= least) & (at_best >= share_alongside * (at_best + outside))
             if not possible:
                 break
             rows[0, out], rows[1, out] = i, here

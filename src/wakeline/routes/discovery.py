@@ -32,7 +32,8 @@ _LEAST_SHARE = 0.12  # of the unexplained traffic in a route's surroundings
 _SMALLEST_NEIGHBOUR = 0.004  # of the traffic on any route nearby
 _SPUR = 0.15  # of a branch's own traffic
 _SLENDER = 3.0  # a route is this many times longer than wide
-_MOST_SAMPLED = 400  # trips, for a seed's width and for the traffic around a route
+_CELL_SHARE, _SMALLEST_CELL_M = 1 / 12, 400.0  # of the index; a share of the mean length
+_MOST_SAMPLED = 200  # trips, for a seed's width and for the traffic around a route
 
 
 class _Overlap(NamedTuple):
@@ -71,27 +72,29 @@ def discover(paths: Paths) -> list[Candidate]:
     routes: list[Candidate] = []
     if len(paths) < FEWEST_TRIPS:
         return routes
-    index, boxes = PathIndex(paths), np.empty((2, 3, 0))
-    unexplained, may_seed = np.ones((2, len(paths)), np.bool_)
+    cell_m = max(_CELL_SHARE * float(paths.length.mean()), _SMALLEST_CELL_M)
+    index, boxes = PathIndex(paths, cell_m), np.empty((2, 3, 0))
+    may_seed = np.ones(len(paths), np.bool_)
     lines = _evenly_spaced(paths)
     longest_leg = np.maximum.reduceat(paths.legs, paths.offsets[:-1])
     for bundle in _bundles(lines, paths.length):
         # One bundle can hold several routes that part only near their ends.
         while _can_seed(members := bundle[may_seed[bundle]], paths.length):
-            grown = grow(_seed(members, lines, longest_leg, paths), index, unexplained)
+            grown = grow(_seed(members, lines, longest_leg, paths), index)
             if grown is None:
                 break
             may_seed[grown.followers] = False
             box = grown.corridor.box[:, :, None]
             touching = ((boxes[0] <= box[1]) & (boxes[1] >= box[0])).all(axis=0)
             new = _new_part(grown, [routes[i] for i in touching.nonzero()[0]])
-            if new is not None and _stands_out(new, index, unexplained):
+            if new is not None and _stands_out(new, index):
                 routes.append(new)
                 boxes = np.concatenate([boxes, box], axis=2)
                 corridor = tolerant(new.corridor)
-                near = index.near(corridor, _EXPLAINED, unexplained)
+                near, _ = index.near(corridor, _EXPLAINED)
                 explained = corridor.follow(paths, near, _EXPLAINED).paths
-                unexplained[explained] = may_seed[explained] = False
+                index.remove(explained)
+                may_seed[explained] = False
             if may_seed[members].all():
                 break
     return routes
@@ -139,7 +142,7 @@ def _seed(members: Ints, lines: Floats, longest_leg: Floats, paths: Paths) -> Co
     return Corridor.around(seed.line, max(width, 2 * median(seed.follow(paths, members).offset)))
 
 
-def _stands_out(candidate: Candidate, index: PathIndex, among: Mask) -> bool:
+def _stands_out(candidate: Candidate, index: PathIndex) -> bool:
     """Whether this is more than a few trips that happen to agree in busy water."""
     corridor = candidate.corridor
     slenderness = corridor.length / _mean_width(corridor)
@@ -147,7 +150,7 @@ def _stands_out(candidate: Candidate, index: PathIndex, among: Mask) -> bool:
     least = max(_LEAST_SHARE, 1.25 / max(candidate.usual_flow, 1), 1.2 / slenderness)
     if corridor.length < _SHORTEST_M or slenderness < _SLENDER:
         return False
-    traffic = _traffic_along(corridor.widened(_SURROUNDINGS), index, among)
+    traffic = _traffic_along(corridor.widened(_SURROUNDINGS), index)
     return median(candidate.flow / np.maximum(traffic, 1)) >= least
 
 
@@ -156,10 +159,10 @@ def _mean_width(corridor: Corridor) -> float:
     return float((width[1:] + width[:-1]) @ (along[1:] - along[:-1])) / 2 / corridor.length
 
 
-def _traffic_along(corridor: Corridor, index: PathIndex, among: Mask) -> Floats:
+def _traffic_along(corridor: Corridor, index: PathIndex) -> Floats:
     """Metres sailed per metre of corridor at each station, on any course but the opposite one."""
     paths, size = index.paths, len(corridor.line)
-    near = index.near(corridor, Demand(), among, -ALIGNED)
+    near, _ = index.near(corridor, Demand(), -ALIGNED)
     passage = corridor.follow(paths, at_most(near, _MOST_SAMPLED))
     place = passage.place
     (ends,) = ((np.abs(place.offset) <= passage.width) & (place.beyond == 0)).nonzero()

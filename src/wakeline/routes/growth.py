@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, Mask
+from wakeline.compiled import Floats, Ints
 from wakeline.routes.corridor import Corridor, Demand, Passage
 from wakeline.routes.path_index import PathIndex
 from wakeline.routes.sections import Sections, median, smoothed
@@ -25,7 +25,7 @@ _QUANTILES = (0.02, 0.25, 0.5, 0.75, 0.98)
 _THINNEST_END = 0.04  # of the busiest station's flow
 _FULL_END, _SLANT_STATIONS = 0.6, 2  # an end keeps this share of the flow nearby
 _CARRY_ON = 0.3  # of the trips that reach an end, to lengthen the line there
-_MOST_TRACED, _MOST_TAILS = 1000, 24  # trips
+_MOST_TRACED, _MOST_TAILS = 400, 24  # trips
 _TAIL_MARKS = np.arange(1, 17) / 16  # where tails are compared, as shares of their length
 _LONGEST_BREAK_STATIONS = 6  # at a sharp corner no trip runs along the line
 _FEWEST_STATIONS = 4
@@ -51,13 +51,13 @@ class Candidate:
         return replace(self, corridor=corridor, search=search, flow=self.flow[stations])
 
 
-def grow(seed: Corridor, index: PathIndex, among: Mask) -> Candidate | None:
-    """What the paths under the mask make of `seed`, or None if too few follow it."""
-    grown = _centred(seed.respaced(), index, among)
+def grow(seed: Corridor, index: PathIndex) -> Candidate | None:
+    """What the indexed paths make of `seed`, or None if too few follow it."""
+    grown = _centred(seed.respaced(), index)
     for _ in range(_MOST_ROUNDS):
         if grown is None:
             return None
-        before, grown = grown, _centred(_lengthened(grown, index.paths).respaced(), index, among)
+        before, grown = grown, _centred(_lengthened(grown, index.paths).respaced(), index)
         if grown is None:
             return None
         longer = grown.search.length > _LEAST_GAIN * before.search.length
@@ -70,7 +70,7 @@ def measure_width(line: Corridor, index: PathIndex) -> Corridor:
     """The corridor that traffic keeps to around a line that must stay where it is."""
     search = corridor = line
     for _ in range(4):
-        found = _followers(search, index, np.ones(len(index.paths), np.bool_))
+        found = _followers(search, index)
         if found is None:
             break
         sections = _offsets(search, found[0])
@@ -84,14 +84,14 @@ def at_most(items: Ints, count: int) -> Ints:
     return items if len(items) <= count else items[np.arange(count) * len(items) // count]
 
 
-def _followers(search: Corridor, index: PathIndex, among: Mask) -> tuple[Passage, float] | None:
+def _followers(search: Corridor, index: PathIndex) -> tuple[Passage, float] | None:
     """A sample of the followers, and how many each of them stands for; None if too few."""
     demand = Demand(_FOLLOWED, search.length, _FOLLOWED_ALONGSIDE)
-    near = index.near(search, demand, among)
+    near, most_inside = index.near(search, demand)
     if len(near) < FEWEST_TRIPS:
         return None
-    traced = at_most(near, _MOST_TRACED)
-    passage = search.follow(index.paths, traced, demand)
+    traced = at_most(np.arange(len(near)), _MOST_TRACED)
+    passage = search.follow(index.paths, near[traced], demand, most_inside[traced])
     return (passage, len(near) / len(traced)) if len(passage.paths) >= FEWEST_TRIPS else None
 
 
@@ -111,9 +111,9 @@ def _half_widths(offsets: Floats, flow: Ints) -> Floats:
     return sides
 
 
-def _centred(search: Corridor, index: PathIndex, among: Mask) -> Candidate | None:
+def _centred(search: Corridor, index: PathIndex) -> Candidate | None:
     """Move the line to its followers' median, and cut off ends that few of them reach."""
-    found = _followers(search, index, among)
+    found = _followers(search, index)
     if found is None:
         return None
     passage, weight = found

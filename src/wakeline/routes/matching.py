@@ -41,10 +41,9 @@ def match_paths(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Flo
     if not len(paths) or not corridors:
         return match
     best, index = np.full(len(paths), -np.inf), PathIndex(paths)
-    everyone = np.ones(len(paths), np.bool_)
     for route, (narrow, flow) in enumerate(zip(corridors, flows, strict=True)):
         corridor = tolerant(narrow)
-        near = index.near(corridor, _ON_ROUTE, everyone)
+        near, _ = index.near(corridor, _ON_ROUTE)
         near = near[_ON_ROUTE.share * paths.length[near] <= _LONGEST_INSIDE * corridor.length]
         if not len(near):
             continue

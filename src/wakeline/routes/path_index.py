@@ -1,4 +1,4 @@
-"""A grid over paths, to find the few that may run through a corridor."""
+"""A grid over paths, to trace only the few that may run through a corridor."""
 
 import math
 
@@ -11,71 +11,72 @@ from wakeline.routes.corridor import Corridor, Demand
 from wakeline.routes.corridor_loops import FORWARD, LEFT, RIGHT, SPAN, STARBOARD
 from wakeline.tracks.paths import Paths
 
-_CELL_M = 700.0
 _BUCKETS = 1 << 18  # fixed, so that whether a path is found does not depend on the others
+_END, _START, _VISIT = range(3)  # a bucket's columns
 _FEWEST_SAMPLES = 12  # of a path; a longer one has one for each cell's length
-_SLACK = 0.5  # of the demand must be met by a path's samples
-_ROUGHLY_ALIGNED = math.cos(math.radians(70))
-_SAME_COURSE = math.cos(math.radians(30))
-_UNIT = 127  # a unit vector's length in bytes
+_SLACK = 0.7  # of the demand must be met by a path's samples
+_ROUGHLY_ALIGNED = math.cos(math.radians(65))
+_SAME_COURSE = math.cos(math.radians(20))
+_STRAIGHT = math.cos(math.radians(5))  # from one station to the next
+_UNIT = 1000  # a unit vector's length, in whole numbers
 
-_Ints32 = NDArray[np.int32]
-_Bytes = NDArray[np.int8]
+_Samples = NDArray[np.int32]  # rows of a path and the three components of its course
 
 
 class PathIndex:
-    """Evenly spaced samples of each path, with their courses, by hashed cell. For one thread.
+    """Evenly spaced samples of each path, by hashed cell. For one thread at a time.
 
     A search costs the samples in the corridor's cells, however many paths lie elsewhere.
     """
 
-    def __init__(self, paths: Paths) -> None:
-        self.paths = paths
-        samples = np.maximum(np.ceil(paths.length / _CELL_M), _FEWEST_SAMPLES)
-        self._spacing = np.maximum(paths.length / samples, 1.0)
-        self._starts = np.zeros(_BUCKETS + 2, np.int32)
-        self._path = np.empty(int(samples.sum()), np.int32)
-        self._course = np.empty((len(self._path), 3), np.int8)
-        table = self._starts, self._path, self._course
-        _sample(paths.points, paths.legs, paths.offsets, self._spacing, False, *table)
-        self._starts.cumsum(out=self._starts)
-        _sample(paths.points, paths.legs, paths.offsets, self._spacing, True, *table)
-        self._visits = np.zeros(_BUCKETS, np.int64)
+    def __init__(self, paths: Paths, cell_m: float = 1000.0) -> None:
+        self.paths, self._cell_m = paths, cell_m
+        counts = np.maximum(np.ceil(paths.length / cell_m), _FEWEST_SAMPLES)
+        self._spacing = np.maximum(paths.length / counts, 1.0)
+        self._buckets = buckets = np.zeros((_BUCKETS, 3), np.int64)
+        self._samples = samples = np.empty((int(counts.sum()), 4), np.int32)
+        sampling = paths.points, paths.legs, paths.offsets, self._spacing, cell_m
+        _sample(*sampling, False, buckets, samples)
+        buckets[:, _START] = buckets[:, _END] = buckets[:, _END].cumsum() - buckets[:, _END]
+        _sample(*sampling, True, buckets, samples)
+        self._removed = np.zeros(len(paths), np.bool_)
         self._stations_searched = 1
         self._metres = np.zeros(len(paths))
-        self._found = np.empty(len(paths) + 1, np.int64)
+        self._found = np.empty(len(paths), np.int64)
+
+    def remove(self, paths: Ints) -> None:
+        """Leave these out of all later searches."""
+        self._removed[paths] = True
 
     def near(
-        self,
-        corridor: Corridor,
-        demand: Demand,
-        among: Mask,
-        least_cosine: float = _ROUGHLY_ALIGNED,
-    ) -> Ints:
-        """Of the paths under the mask, those that may meet the demand, in order."""
+        self, corridor: Corridor, demand: Demand, least_cosine: float = _ROUGHLY_ALIGNED
+    ) -> tuple[Ints, Floats]:
+        """The paths that may meet the demand, in order, and the most that each can sail inside."""
         count = _search(
             corridor.stations,
-            self._starts,
-            self._path,
-            self._course,
+            self._cell_m,
+            self._buckets,
+            self._samples,
+            self._removed,
             self._spacing,
             self.paths.length,
-            among,
             _SLACK * demand.share,
             demand.of_at_most_m,
             least_cosine * _UNIT,
             self._stations_searched,
-            self._visits,
             self._metres,
             self._found,
         )
         self._stations_searched += len(corridor.line)
-        return np.sort(self._found[:count])
+        found = np.sort(self._found[:count])
+        most_inside = self._metres[found] / _SLACK + self._spacing[found]
+        self._metres[found] = 0.0
+        return found, most_inside
 
 
 @kernel
-def _bucket(x: float, y: float, z: float) -> int:
-    i, j, k = math.floor(x / _CELL_M), math.floor(y / _CELL_M), math.floor(z / _CELL_M)
+def _bucket(x: float, y: float, z: float, scale: float) -> int:
+    i, j, k = math.floor(x * scale), math.floor(y * scale), math.floor(z * scale)
     return (i * 73_856_093 + j * 19_349_663 + k) & (_BUCKETS - 1)
 
 
@@ -85,10 +86,10 @@ def _sample(
     legs: Floats,
     offsets: Ints,
     spacing: Floats,
+    cell: float,
     store: bool,
-    starts: _Ints32,
-    path_of: _Ints32,
-    course: _Bytes,
+    buckets: Ints,
+    samples: _Samples,
 ) -> None:
     """The two passes of a counting sort: count each bucket's samples, or `store` them."""
     for path in range(len(spacing)):
@@ -96,69 +97,85 @@ def _sample(
         for i in range(offsets[path] + 1, offsets[path + 1]):
             back += legs[i]
             while back > 0:
-                x = (points[i, 0] - points[i - 1, 0]) / legs[i]
-                y = (points[i, 1] - points[i - 1, 1]) / legs[i]
-                z = (points[i, 2] - points[i - 1, 2]) / legs[i]
-                bucket = _bucket(
-                    points[i, 0] - back * x, points[i, 1] - back * y, points[i, 2] - back * z
-                )
+                x, y, z = points[i, 0], points[i, 1], points[i, 2]
+                a, b, c = x - points[i - 1, 0], y - points[i - 1, 1], z - points[i - 1, 2]
+                a, b, c = a / legs[i], b / legs[i], c / legs[i]
+                bucket = _bucket(x - back * a, y - back * b, z - back * c, 1 / cell)
+                row = buckets[bucket, _END]
+                buckets[bucket, _END] = row + 1
                 if store:
-                    row = starts[bucket + 1]
-                    path_of[row] = path
-                    course[row, 0], course[row, 1], course[row, 2] = _UNIT * x, _UNIT * y, _UNIT * z
-                starts[bucket + 2 - store] += 1
+                    samples[row, 0], samples[row, 1] = path, _UNIT * a
+                    samples[row, 2], samples[row, 3] = _UNIT * b, _UNIT * c
                 back -= spacing[path]
 
 
 @kernel
 def _search(
     stations: Floats,
-    starts: _Ints32,
-    path_of: _Ints32,
-    course: _Bytes,
+    cell: float,
+    buckets: Ints,
+    samples: _Samples,
+    removed: Mask,
     spacing: Floats,
     length: Floats,
-    among: Mask,
     share: float,
     of_at_most: float,
     least_ahead: float,
     first_visit: int,
-    visits: Ints,
     metres: Floats,
     found: Ints,
 ) -> int:
-    """`visits` holds the station, counted from `first_visit`, that last read each bucket."""
-    touched = 0
+    """Probe the corridor every half cell, and add up each path's `metres` in the cells met.
+
+    A bucket remembers the station that last read it, counted from `first_visit`. It is read again
+    only once the line has turned. The samples of removed paths are discarded as they are met.
+    """
+    touched, ahead = 0, 0.0
     for j in range(len(stations) - 1):
-        here, after = stations[j], stations[j + 1]
-        fx, fy, fz = here[FORWARD], here[FORWARD + 1], here[FORWARD + 2]
-        left = max(here[LEFT], after[LEFT])
-        width = left + max(here[RIGHT], after[RIGHT])
-        rows, columns = int(2 * here[SPAN] / _CELL_M) + 1, int(2 * width / _CELL_M) + 2
-        for spot in range(rows * columns):
-            ahead = (spot // columns + 0.5) / rows
-            aside = spot % columns * width / (columns - 1) - left
-            x = here[0] + ahead * (after[0] - here[0]) + aside * here[STARBOARD]
-            y = here[1] + ahead * (after[1] - here[1]) + aside * here[STARBOARD + 1]
-            z = here[2] + ahead * (after[2] - here[2]) + aside * here[STARBOARD + 2]
-            down = EARTH_RADIUS / math.sqrt(x * x + y * y + z * z)
-            bucket = _bucket(x * down, y * down, z * down)
-            k = visits[bucket] - first_visit
-            if k >= 0:
-                cosine = fx * stations[k, FORWARD] + fy * stations[k, FORWARD + 1]
-                if cosine + fz * stations[k, FORWARD + 2] > _SAME_COURSE:
-                    continue
-            visits[bucket] = first_visit + j
-            for row in range(starts[bucket], starts[bucket + 1]):
-                path = path_of[row]
-                onward = fx * course[row, 0] + fy * course[row, 1] + fz * course[row, 2]
-                counts = among[path] & (onward >= least_ahead)
-                found[touched] = path
-                touched += counts & (metres[path] == 0)
-                metres[path] += counts * spacing[path]
+        fx, fy, fz = stations[j, FORWARD], stations[j, FORWARD + 1], stations[j, FORWARD + 2]
+        left, right = stations[j, LEFT], stations[j, RIGHT]
+        across = (left + right + 1) / math.ceil(2 * (left + right + 1) / cell)
+        while ahead < stations[j, SPAN]:
+            aside, part = -left, ahead / stations[j, SPAN]
+            ahead += cell / 3
+            while aside < right + across / 2:
+                x = stations[j, 0] + part * (stations[j + 1, 0] - stations[j, 0])
+                y = stations[j, 1] + part * (stations[j + 1, 1] - stations[j, 1])
+                z = stations[j, 2] + part * (stations[j + 1, 2] - stations[j, 2])
+                x += aside * stations[j, STARBOARD]
+                y += aside * stations[j, STARBOARD + 1]
+                z += aside * stations[j, STARBOARD + 2]
+                aside += across
+                bucket = _bucket(x, y, z, EARTH_RADIUS / cell / math.sqrt(x * x + y * y + z * z))
+                k = buckets[bucket, _VISIT] - first_visit
+                if k >= 0:
+                    cosine = fx * stations[k, FORWARD] + fy * stations[k, FORWARD + 1]
+                    if cosine + fz * stations[k, FORWARD + 2] > _SAME_COURSE:
+                        continue
+                row, end = buckets[bucket, _START], buckets[bucket, _END]
+                while row < end:
+                    path = samples[row, 0]
+                    if removed[path]:
+                        end -= 1
+                        for column in range(4):
+                            samples[row, column] = samples[end, column]
+                        continue
+                    onward = fx * samples[row, 1] + fy * samples[row, 2] + fz * samples[row, 3]
+                    if onward >= least_ahead:
+                        if metres[path] == 0:
+                            found[touched] = path
+                            touched += 1
+                        metres[path] += spacing[path]
+                    row += 1
+                buckets[bucket, _END], buckets[bucket, _VISIT] = end, first_visit + j
+        # In a bend, every station is probed.
+        turn = fx * stations[j + 1, FORWARD] + fy * stations[j + 1, FORWARD + 1]
+        turn += fz * stations[j + 1, FORWARD + 2]
+        ahead = (ahead - stations[j, SPAN]) * (turn > _STRAIGHT)
     count = 0
     for row in range(touched):
         path = found[count] = found[row]
-        count += metres[path] >= share * min(length[path], of_at_most)
-        metres[path] = 0.0
+        enough = metres[path] >= share * min(length[path], of_at_most)
+        count += enough
+        metres[path] *= enough
     return count

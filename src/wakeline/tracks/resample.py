@@ -21,7 +21,11 @@ def to_space(lon: Floats, lat: Floats) -> Polylines:
     """Degrees to Earth-centred metres, on a new last axis of three."""
     lon, lat = np.radians(lon), np.radians(lat)
     ring = EARTH_RADIUS * np.cos(lat)
-    return np.stack([ring * np.cos(lon), ring * np.sin(lon), EARTH_RADIUS * np.sin(lat)], axis=-1)
+    space = np.empty((*ring.shape, 3))
+    np.multiply(ring, np.cos(lon), out=space[..., 0])
+    np.multiply(ring, np.sin(lon), out=space[..., 1])
+    np.multiply(EARTH_RADIUS, np.sin(lat), out=space[..., 2])
+    return space
 
 
 def to_lon_lat(lines: Polylines) -> tuple[Floats, Floats]:
