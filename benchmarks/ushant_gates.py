@@ -76,7 +76,7 @@ def measure(frame: pl.DataFrame, swap: bool = False, fewest_gates: int = 2) -> A
     learning, unseen = halves(frame)[:: -1 if swap else 1]
     route_map = learn_routes(learning, bbox=BBOX)
     with opened(unseen) as traffic:
-        trips = Tracks.concat(list(traffic.map(route_map.trips)))
+        trips = Tracks.concat(list(traffic.map(lambda fleet: fleet.trips_in(route_map.area)[0])))
     truth, route = gate_truth(trips, fewest_gates), route_map.match(trips).route
     size = len(route_map.routes)
     held = {lane: np.bincount(route[(truth == lane) & (route >= 0)], None, size) for lane in LANES}

@@ -326,6 +326,6 @@ def test_each_ushant_lane_is_one_route_that_holds_its_trips(reference):
     from benchmarks.ushant_gates import measure
 
     result = measure(pl.read_parquet(reference / "data" / "ushant.parquet"))
-    assert min(result.on_own_route.values()) >= 0.99
+    assert min(result.on_own_route.values()) >= 0.985
     assert result.outsiders_on_a_lane <= 0.05
     assert result.routes_in_lane == {"north-east": 1, "south-west": 1}

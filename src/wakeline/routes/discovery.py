@@ -17,9 +17,9 @@ from wakeline.routes.sections import median, smoothed
 from wakeline.routes.statistics import measure_routes
 from wakeline.tracks.arrays import Tracks, offsets_of
 from wakeline.tracks.paths import Paths, after_gap, norm
+from wakeline.tracks.segmentation import SHORTEST_TRIP
 
-_SHORTEST_M = 500.0  # of a route, and of a stretch of trip that helps to shape one
-_FEWEST_POINTS = 4  # of such a stretch
+_FEWEST_POINTS = 4  # of a stretch of trip that helps to shape routes
 _BUNDLE_POINTS = 12
 _BUNDLE_SHARE = 1 / 8  # the QuickBundles threshold, as a share of trip length
 _SEED_SHARE = 1 / 60  # the least half-width that a seed starts with, as a share of its length
@@ -64,7 +64,7 @@ def heard_stretches(paths: Paths, trips: Tracks) -> Paths:
     stretches = paths.split(after_gap(trips))
     enough = stretches.sizes >= _FEWEST_POINTS
     stretches = stretches.simplified()
-    return stretches.take(np.flatnonzero(enough & (2 * stretches.radius >= _SHORTEST_M)))
+    return stretches.take(np.flatnonzero(enough & (2 * stretches.radius >= SHORTEST_TRIP)))
 
 
 def discover(paths: Paths) -> list[Candidate]:
@@ -148,7 +148,7 @@ def _stands_out(candidate: Candidate, index: PathIndex) -> bool:
     slenderness = corridor.length / _mean_width(corridor)
     # A small share convinces only with many trips, on a line much longer than wide.
     least = max(_LEAST_SHARE, 1.25 / max(candidate.usual_flow, 1), 1.2 / slenderness)
-    if corridor.length < _SHORTEST_M or slenderness < _SLENDER:
+    if corridor.length < SHORTEST_TRIP or slenderness < _SLENDER:
         return False
     traffic = _traffic_along(corridor.widened(_SURROUNDINGS), index)
     return median(candidate.flow / np.maximum(traffic, 1)) >= least
@@ -179,7 +179,7 @@ def _traffic_along(corridor: Corridor, index: PathIndex) -> Floats:
 
 
 def _new_part(candidate: Candidate, neighbours: list[Candidate]) -> Candidate | None:
-    """Less its spurs, if enough of it, with enough traffic, lies outside the routes going its way."""
+    """Less its spurs, if enough of it, with enough traffic, is outside the routes going its way."""
     overlaps = list(_overlaps(candidate.corridor, neighbours))
     kept = np.arange(len(candidate.flow))
     if overlaps:
@@ -195,7 +195,7 @@ def _new_part(candidate: Candidate, neighbours: list[Candidate]) -> Candidate | 
     new &= candidate.flow >= max(FEWEST_TRIPS, _SMALLEST_BRANCH * trunk)
     along = candidate.corridor.along
     metres = (along[1:] - along[:-1]) @ new[1:]
-    return candidate if metres >= max(_NEW_WATER * along[-1], _SHORTEST_M) else None
+    return candidate if metres >= max(_NEW_WATER * along[-1], SHORTEST_TRIP) else None
 
 
 def _without_spurs(flow: Floats, shared: Mask) -> Ints:

@@ -25,7 +25,9 @@ _QUANTILES = (0.02, 0.25, 0.5, 0.75, 0.98)
 _THINNEST_END = 0.04  # of the busiest station's flow
 _FULL_END, _SLANT_STATIONS = 0.6, 2  # an end keeps this share of the flow nearby
 _CARRY_ON = 0.3  # of the trips that reach an end, to lengthen the line there
-_MOST_TRACED, _MOST_TAILS = 400, 24  # trips
+# Trips traced in each round of growth, and for the final line, whose thin ends need more.
+_GROWTH_SAMPLE, _FINAL_SAMPLE = 300, 3000
+_MOST_TAILS = 24
 _TAIL_MARKS = np.arange(1, 17) / 16  # where tails are compared, as shares of their length
 _LONGEST_BREAK_STATIONS = 6  # at a sharp corner no trip runs along the line
 _FEWEST_STATIONS = 4
@@ -63,6 +65,8 @@ def grow(seed: Corridor, index: PathIndex) -> Candidate | None:
         longer = grown.search.length > _LEAST_GAIN * before.search.length
         if not longer and grown.trips <= _LEAST_GAIN * before.trips:
             break
+    if grown is not None and grown.trips > len(grown.followers):
+        return _centred(grown.search.respaced(), index, _FINAL_SAMPLE)
     return grown
 
 
@@ -70,7 +74,7 @@ def measure_width(line: Corridor, index: PathIndex) -> Corridor:
     """The corridor that traffic keeps to around a line that must stay where it is."""
     search = corridor = line
     for _ in range(4):
-        found = _followers(search, index)
+        found = _followers(search, index, _FINAL_SAMPLE)
         if found is None:
             break
         sections = _offsets(search, found[0])
@@ -84,13 +88,13 @@ def at_most(items: Ints, count: int) -> Ints:
     return items if len(items) <= count else items[np.arange(count) * len(items) // count]
 
 
-def _followers(search: Corridor, index: PathIndex) -> tuple[Passage, float] | None:
+def _followers(search: Corridor, index: PathIndex, sample: int) -> tuple[Passage, float] | None:
     """A sample of the followers, and how many each of them stands for; None if too few."""
     demand = Demand(_FOLLOWED, search.length, _FOLLOWED_ALONGSIDE)
     near, most_inside = index.near(search, demand)
     if len(near) < FEWEST_TRIPS:
         return None
-    traced = at_most(np.arange(len(near)), _MOST_TRACED)
+    traced = at_most(np.arange(len(near)), sample)
     passage = search.follow(index.paths, near[traced], demand, most_inside[traced])
     return (passage, len(near) / len(traced)) if len(passage.paths) >= FEWEST_TRIPS else None
 
@@ -111,9 +115,9 @@ def _half_widths(offsets: Floats, flow: Ints) -> Floats:
     return sides
 
 
-def _centred(search: Corridor, index: PathIndex) -> Candidate | None:
+def _centred(search: Corridor, index: PathIndex, sample: int = _GROWTH_SAMPLE) -> Candidate | None:
     """Move the line to its followers' median, and cut off ends that few of them reach."""
-    found = _followers(search, index)
+    found = _followers(search, index, sample)
     if found is None:
         return None
     passage, weight = found

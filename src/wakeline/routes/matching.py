@@ -36,21 +36,40 @@ def tolerant(corridor: Corridor) -> Corridor:
 
 
 def match_paths(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Floats]) -> Match:
-    """Each path is judged along its own heard length only, so a partial trip loses nothing."""
+    """Each path is judged along its own length only, so a partial trip loses nothing.
+
+    What was heard of it decides. Only if that fits no route are its gaps taken as straight legs.
+    """
+    corridors = [tolerant(corridor) for corridor in corridors]
+    match = _best_routes(paths, corridors, flows)
+    unmatched = np.flatnonzero(match.route == NO_ROUTE)
+    heard = paths.take(unmatched)
+    whole = Paths.through(heard.points, heard.offsets)
+    gappy = np.flatnonzero(whole.length > heard.length)
+    again = _best_routes(whole.take(gappy), corridors, flows)
+    match.route[unmatched[gappy]], match.offset_m[unmatched[gappy]] = again
+    return match
+
+
+def _best_routes(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Floats]) -> Match:
     match = Match(np.full(len(paths), NO_ROUTE), np.full(len(paths), np.nan))
     if not len(paths) or not corridors:
         return match
     best, index = np.full(len(paths), -np.inf), PathIndex(paths)
-    for route, (narrow, flow) in enumerate(zip(corridors, flows, strict=True)):
-        corridor = tolerant(narrow)
+    for route, (corridor, flow) in enumerate(zip(corridors, flows, strict=True)):
         near, _ = index.near(corridor, _ON_ROUTE)
-        near = near[_ON_ROUTE.share * paths.length[near] <= _LONGEST_INSIDE * corridor.length]
+        if not len(near):
+            continue
+        width = corridor.left + corridor.right
+        density = _DENSITY_WEIGHT * np.log((flow + 1) / width)
+        spans = paths.length[near] / corridor.length
+        may_win = 1 + density.max() + _SPAN_WEIGHT * spans > best[near]
+        near = near[may_win & (_ON_ROUTE.share * spans <= _LONGEST_INSIDE)]
         if not len(near):
             continue
         passage = corridor.follow(paths, near, _ON_ROUTE)
         share = passage.inside / np.maximum(paths.length[passage.paths], 1)
-        width = corridor.left + corridor.right
-        merit = (_DENSITY_WEIGHT * np.log((flow + 1) / width))[passage.nearest]
+        merit = density[passage.nearest]
         merit -= _OFFSET_WEIGHT * np.abs(passage.place.offset) / passage.width
         merit = np.add.reduceat(merit * passage.sailed, passage.offsets[:-1])
         score = share + merit / np.maximum(passage.inside, 1)

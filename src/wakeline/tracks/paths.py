@@ -124,7 +124,7 @@ def rows_at(table: Floats, rows: Floats) -> Floats:
 
 @kernel
 def _simplify(points: Floats, legs: Floats, offsets: Ints, length: Floats, kept: Mask) -> None:
-    """A way of length s between points c apart strays from their chord by √(s² - c²) / 2 at most."""
+    """A way of length s strays from its chord of length c by √(s² - c²) / 2 at most."""
     for path in range(len(length)):
         last, sailed = offsets[path], 0.0
         for i in range(offsets[path] + 1, offsets[path + 1] - 1):
