@@ -18,7 +18,8 @@ from wakeline.geo.open_sea import at_sea
 from wakeline.geo.sphere import KNOT, distances
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.legs import STILL, UNDER_WAY, Legs
+from wakeline.tracks.legs import Legs
+from wakeline.tracks.segmentation import STILL, UNDER_WAY
 from wakeline.vessels.labels import Labels
 
 MINUTE, HOUR = 60.0, 3600.0

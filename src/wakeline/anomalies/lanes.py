@@ -13,7 +13,8 @@ from wakeline.compiled import Floats, Ints, Mask
 from wakeline.geo.angles import wrapped
 from wakeline.geo.sphere import METRES_PER_DEGREE
 from wakeline.routes.network import RouteNetwork
-from wakeline.tracks.legs import UNDER_WAY, Spells, running_total
+from wakeline.tracks.legs import Spells, running_total
+from wakeline.tracks.segmentation import UNDER_WAY
 
 ALIGNED = 0.75  # the cosine of about 40 degrees
 

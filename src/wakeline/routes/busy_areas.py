@@ -7,7 +7,7 @@ import numpy as np
 from wakeline.geo.area import Area
 from wakeline.geo.cells import distinct
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.legs import UNDER_WAY
+from wakeline.tracks.segmentation import UNDER_WAY
 
 _PER_DEGREE = 10
 _COLUMNS = 360 * _PER_DEGREE

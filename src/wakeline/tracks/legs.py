@@ -10,9 +10,7 @@ import numpy as np
 from wakeline.compiled import Floats, Ints, Mask, kernel
 from wakeline.geo.sphere import KNOT, METRES_PER_DEGREE, wrap
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.segmentation import SHORTEST_LEG
-from wakeline.tracks.segmentation import STILL as STILL
-from wakeline.tracks.segmentation import UNDER_WAY as UNDER_WAY
+from wakeline.tracks.segmentation import SHORTEST_LEG, STILL
 from wakeline.tracks.turns import turning_points
 
 _LONGEST = 3600.0  # a longer leg says nothing about the way between its ends

@@ -23,7 +23,7 @@ LONGEST_LAG = 3600.0  # seconds within which the ship must be seen ahead again
 @kernel
 def drop_out_of_order(rows: Rows, points: Ints, offsets: Ints) -> None:
     """Remove them from `points`, the rows of each track, and close up it and `offsets`."""
-    kept = i = 0
+    kept = i = offsets[0]
     for track in range(len(offsets) - 1):
         first, end = kept, offsets[track + 1]
         while i < end:

@@ -39,11 +39,7 @@ class Journeys:
         shared = int((first[1:] == last[:-1]).sum())
         kept, spanned = len(points) - shared, int((last - first + 1).sum()) - shared
 
-        outside = np.ones(len(states), np.bool_)
-        _clear(outside, first, last)
-        stopped = states == STOPPED
-        stopped[1:] |= states[:-1] == STOPPED
-        at_rest = int(np.count_nonzero(np.logical_and(stopped, outside, out=stopped)))
+        at_rest = _stopped_outside(states, first, last)
         dropped = {
             "thinned": spanned - kept,
             "stopped": at_rest,
@@ -97,11 +93,15 @@ def _thinned(tracks: Tracks, first: Ints, last: Ints, settings: Segmentation) ->
     return points[: offsets[-1]], offsets
 
 
-@kernel
-def _clear(outside: Mask, first: Ints, last: Ints) -> None:
-    for span in range(len(first)):
-        for i in range(first[span], last[span] + 1):
-            outside[i] = False
+def _stopped_outside(states: States, first: Ints, last: Ints) -> int:
+    """How many fixes of stops lie in none of the spans from `first` to `last`."""
+
+    def spanned(a: Ints, b: Ints) -> Mask:
+        return np.asarray(np.append(last, -1)[np.searchsorted(first, a, "right") - 1] >= b)
+
+    begins, ends = runs_of(states, STOPPED)
+    fixes = ends - begins + 1 - spanned(begins, begins) - spanned(ends, ends)
+    return int(fixes[~spanned(begins, ends)].sum())
 
 
 @kernel

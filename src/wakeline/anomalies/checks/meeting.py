@@ -15,7 +15,8 @@ from wakeline.anomalies.scores import FAINTEST, ramp, tapered
 from wakeline.anomalies.stop_places import visitors_around, who_stopped_around
 from wakeline.anomalies.words import duration, length
 from wakeline.geo.cells import Cells
-from wakeline.tracks.legs import UNDER_WAY, Spells
+from wakeline.tracks.legs import Spells
+from wakeline.tracks.segmentation import UNDER_WAY
 
 _MOORED, _FISHING = 5, 7
 

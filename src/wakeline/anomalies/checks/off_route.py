@@ -10,7 +10,8 @@ from wakeline.anomalies.lanes import Lanes
 from wakeline.anomalies.scores import ramp, rarity, tapered
 from wakeline.anomalies.words import duration, length
 from wakeline.compiled import Floats, Ints
-from wakeline.tracks.legs import UNDER_WAY, Spells
+from wakeline.tracks.legs import Spells
+from wakeline.tracks.segmentation import UNDER_WAY
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import polars as pl
 from wakeline.anomalies.lanes import Lanes
 from wakeline.anomalies.unusual_speed import unusual_speed
 from wakeline.compiled import Floats
-from wakeline.tracks.legs import STILL
+from wakeline.tracks.segmentation import STILL
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from wakeline.anomalies.context import MINUTE
 from wakeline.anomalies.lanes import Lanes
 from wakeline.anomalies.scores import ramp, tapered
 from wakeline.anomalies.words import duration
-from wakeline.tracks.legs import STILL
+from wakeline.tracks.segmentation import STILL
 
 _ANCHORED_OR_MOORED = (1, 5)
 

@@ -9,7 +9,7 @@ from wakeline.anomalies.context import MINUTE
 from wakeline.anomalies.lanes import Lanes
 from wakeline.anomalies.scores import ramp, rarity, tapered
 from wakeline.anomalies.words import direction, duration
-from wakeline.tracks.legs import UNDER_WAY
+from wakeline.tracks.segmentation import UNDER_WAY
 
 _OTHER_CRAFT = dict.fromkeys(("towing", "other", "sailing", "pleasure", "fishing"), 0.4)
 
