@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
 
 
-@partial(reads_positions, particulars=False)
+@partial(reads_positions, particulars=False, single_pass=True)
 def command(
     traffic: "Traffic",
     output: Output = None,

@@ -25,6 +25,7 @@ def clean(source: Source, **reading: Unpack[Reading]) -> pl.DataFrame:
     `hull` is 1, except where two ships share an id or a ship reappears out of reach.
     """
     reading.setdefault("voyage_data", True)
+    reading.setdefault("single_pass", True)
     with opened(source, **reading) as traffic:
         return pl.concat(traffic.map(clean_positions))
 
@@ -42,6 +43,7 @@ def cut_tracks(
     """
     cutting = cutting_named(cut, min_points=min_points)
     reading.setdefault("particulars", False)
+    reading.setdefault("single_pass", True)
     with opened(source, **reading) as traffic:
         return pl.concat(track_positions(traffic, cutting))
 
