@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
@@ -7,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wakeline import clean, cut_tracks, read
-from wakeline.tracks.cut import PAPER_WINDOWS
+from wakeline.tracks.clean import LOOK_AHEAD
+from wakeline.tracks.cut import PAPER_WINDOWS, WINDOWS
 
 
 def sizes(*arguments, **options):
@@ -115,3 +117,80 @@ def test_trips_follow_a_sparse_feeds_rate():
 def test_only_the_papers_windows_drop_fixes_without_a_course():
     rows = sail().with_columns(cog=pl.when(pl.int_range(30) >= 5).then("cog"))
     assert (sizes(rows), sizes(rows, PAPER_WINDOWS)) == ([30], [25])
+
+
+@pytest.mark.parametrize("dense_first", [False, True])
+def test_dense_reports_cost_a_seldom_heard_ship_none_of_its_windows(dense_first):
+    rows = sail(legs=[(90, 10, 300)])
+    parts = [rows[:120], rows[120::15]] if dense_first else [rows[:180:15], rows[180:]]
+    expected = [60, 60, 4, 4, 4] if dense_first else [4, 4, 4, 60, 60]
+    assert sizes(parts, replace(WINDOWS, follow_rate=True, fewest_points=2)) == expected
+
+
+@pytest.mark.parametrize(
+    ("columns", "sources"),
+    [([], {10: 8}), ([], {10: 7, 11: 8}), ([], {10: 12}), (["sog", "cog"], {10: 7, 11: 8})],
+    ids=["late", "two late", "early", "positions only"],
+)
+def test_positions_out_of_order_are_dropped_and_counted(columns, sources):
+    ship, lost = sail().drop(columns), list(sources)
+    order = [sources.get(n, n) for n in range(30)]
+    traffic = read(ship.with_columns(pl.col("lon").gather(order)))
+    assert clean(traffic)["lon"].to_list() == [
+        x for n, x in enumerate(ship["lon"]) if n not in lost
+    ]
+    assert traffic.tally.dropped == {"out of order": len(lost)}
+
+
+@pytest.mark.parametrize("columns", [[], ["sog", "cog"]], ids=["reported", "positions only"])
+@pytest.mark.parametrize(
+    "legs",
+    [
+        [(90, 10, 10), (270, 10, 2), (90, 10, 10)],
+        [(90, 8, 10), (270, 4, 1), (90, 8, 10)],
+        [(90, 10, 10), *[(90 + 60 * n, 10, 1) for n in range(6)], (90, 10, 10)],
+    ],
+    ids=["doubling back", "going astern", "a round turn"],
+)
+def test_real_manoeuvres_lose_no_fix(columns, legs):
+    rows = sail(legs=legs).drop(columns)
+    assert len(clean(rows)) == len(rows)
+
+
+def test_a_moored_ships_runaway_gps_is_no_second_hull():
+    moored = sail(legs=[(0, 0, 200)])
+    runaway = sail(start=(10.3, 55.1), legs=[(120, 8, 200)])[60:140]
+    traffic = read([moored[:60], runaway, moored[140:]])
+    assert clean(traffic).select("hull", "lon", "lat").unique().rows() == [(1, 10, 55)]
+    assert traffic.tally.dropped == {"position jump": 80}
+
+
+def test_a_moored_ship_and_another_under_its_id_both_stay():
+    other = sail(start=(12, 56), at=NOON + timedelta(minutes=60, seconds=30), legs=[(0, 8, 80)])
+    assert fleet_of(sail(legs=[(0, 0, 200)]), other).tracks.sizes.tolist() == [200, 80]
+
+
+def test_a_stuck_gps_that_wakes_up_keeps_the_trip_home():
+    rows = sail(legs=[(0, 0, 40), (90, 10, 30), (270, 10, 30), (0, 0, 40)])
+    stuck = rows.with_columns(lon=pl.when(pl.int_range(140) < 60).then(10.0).otherwise("lon"))
+    assert clean(stuck)["lon"][-70:].equals(rows["lon"][-70:])
+
+
+@pytest.mark.parametrize("place", [(10.0, 55.0), (14.0, 57.0)])
+@pytest.mark.parametrize("strays", [2, 4])
+def test_next_weeks_data_does_not_change_which_positions_are_kept(place, strays):
+    stray = sail(start=(14, 57), at=NOON + timedelta(seconds=30), legs=[(0, 0, strays)])
+    today = pl.concat([sail(legs=[(0, 0, 8)]), stray])
+    later = sail(start=place, at=NOON + timedelta(seconds=LOOK_AHEAD + 600), legs=[(0, 0, 300)])
+    kept = clean(today)
+    assert len(kept) == {2: 8, 4: 12}[strays]
+    assert clean([today, later])["time"].to_list()[:-300] == kept["time"].to_list()
+
+
+def test_cleaning_the_kept_fixes_and_the_jumps_again_changes_nothing():
+    fleet = fleet_of(moved(moved(sail(), 9, 4.5), 10, 4.5).drop("sog", "cog"))
+    again = fleet_of(
+        *(each.to_frame().with_columns(mmsi=219000001) for each in (fleet.tracks, fleet.jumps))
+    )
+    assert again.tracks.to_frame().equals(fleet.tracks.to_frame())
+    assert again.jumps.lat.tolist() == [59.5, 59.5]

@@ -50,7 +50,7 @@ class Segmentation:
 
     @property
     def look_back(self) -> float:
-        """Seconds of fixes needed before a stop, to find it and all that follows again."""
+        """Seconds for which earlier fixes matter, except to a stop or trip still going on."""
         return max(self.max_silence, self.max_gap) + DEPARTURE_WINDOW
 
 
