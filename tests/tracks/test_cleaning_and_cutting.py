@@ -80,9 +80,9 @@ def test_two_ships_sharing_an_mmsi_are_two_tracks():
 
 def test_a_ship_heard_twice_with_a_delay_is_one_ship():
     ship = sail(legs=[(90, 14, 200)])
-    echo = ship[50:150:4].with_columns(pl.col("time") + timedelta(seconds=630))
-    assert not fleet_of(ship, echo).vessels["shared_identity"].any()
-    assert clean([ship, echo]).equals(clean(ship))
+    late = ship[50:150:4].with_columns(pl.col("time") + timedelta(seconds=630))
+    assert not fleet_of(ship, late).vessels["shared_identity"].any()
+    assert clean([ship, late]).equals(clean(ship))
 
 
 def test_a_fast_ferry_is_not_a_string_of_jumps():

@@ -35,7 +35,7 @@ def command(
     cutting = cutting_named(cut, min_points=min_points, max_gap=max_gap, thin=thin, **speeds)
     frames = track_positions(traffic, cutting)
     if output is None:
-        keys = ["track", "trip", "mmsi"] if cut == "trips" else ["track", "mmsi"]
+        keys = ["track", "trip" if cut == "trips" else "mmsi"]  # the id starts with the MMSI
         summary = {"start": pl.min("time"), "end": pl.max("time"), "points": pl.len()}
         frames = (f.group_by(keys, maintain_order=True).agg(**summary) for f in frames)
     deliver(frames, output)
