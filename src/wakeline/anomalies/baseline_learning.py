@@ -6,6 +6,7 @@ A vessel's votes in a cell are the root of its passes, so that one ferry cannot 
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,6 +19,8 @@ from wakeline.geo.angles import angle_between, wrapped
 from wakeline.geo.cells import Cells, distinct, find
 from wakeline.routes.network import RouteNetwork
 from wakeline.routes.placement import Stations
+from wakeline.routes.route import Route
+from wakeline.threads import map_on_threads
 from wakeline.tracks.arrays import offsets_of
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import Legs
@@ -26,6 +29,7 @@ from wakeline.vessels.labels import Labels
 
 _REACH = 6.0  # half-widths from a centre line; further out, the water is not judged
 _MOST_CELLS = 500_000
+_ROUTES_AT_ONCE = 16
 _MOST_STEPS = 40  # cells crossed in one leg; the ship may have been anywhere on a longer one
 _OPPOSITE = 150.0  # degrees between two routes' directions
 _SPEED_STEP = 1.04  # from one bin to the next
@@ -134,31 +138,52 @@ def _cell_size(network: RouteNetwork) -> float:
 
 def _beside_routes(network: RouteNetwork, grid: Cells) -> tuple[Ints, Ints, Mask]:
     """Every cell within reach of a route, its station, and whether it lies between lanes."""
-    near = []
-    for route in network.routes:
-        reach = np.ceil(_REACH * np.maximum(route.left, route.right) / grid.size).astype(int)
-        # Squares half their radius apart overlap enough.
-        steps = np.cumsum(np.diff(route.geometry.along, prepend=0) / (reach * grid.size / 2))
-        chosen = np.append(np.flatnonzero(np.diff(steps // 1, prepend=-1)), len(reach) - 1)
-        squares = [
-            grid.around(route.lon[alike], route.lat[alike], radius).ravel()
-            for radius in np.unique(reach[chosen])
-            for alike in [chosen[reach[chosen] == radius]]
-        ]
-        near.append(distinct(np.concatenate(squares)))
+    routes = np.arange(len(network.routes))
+    batches = np.split(routes, routes[_ROUTES_AT_ONCE::_ROUTES_AT_ONCE])
+    columns = zip(*map_on_threads(partial(_within_reach, network, grid), batches), strict=True)
+    cells, station, rank, offset, alongside = map(np.concatenate, columns)
+    order = np.argsort(cells, kind="stable")  # quick, as each route's cells are sorted
+    cells, station, rank, offset = cells[order], station[order], rank[order], offset[order]
+    first = np.flatnonzero(np.diff(cells, prepend=-1))
+    sizes = np.diff(first, append=len(cells))
+    best = np.flatnonzero(rank == np.repeat(np.minimum.reduceat(rank, first), sizes))
+    best = best[np.searchsorted(best, first)]
+    bearing, nearest = network.stations.bearing, np.repeat(best, sizes)
+    facing = angle_between(bearing[station], bearing[station[nearest]]) > _OPPOSITE
+    facing &= (offset * offset[nearest] > 0) & alongside[order]
+    return cells[first], station[best], np.logical_or.reduceat(facing, first)
+
+
+def _within_reach(
+    network: RouteNetwork, grid: Cells, routes: Ints
+) -> tuple[Ints, Ints, Floats, Floats, Mask]:
+    """A row for each route and each cell within its reach.
+
+    The columns are the cell, its station, a rank (the lowest route wins the cell), metres to
+    starboard, and whether the cell is alongside the route and not past an end.
+    """
+    near = [_squares_along(network.routes[index], grid) for index in routes]
     cells = np.concatenate(near)
-    routes = np.repeat(np.arange(len(near)), [len(some) for some in near])
-    place = network.locate(*grid.centre(cells), routes)
+    place = network.locate(*grid.centre(cells), np.repeat(routes, [len(some) for some in near]))
     out = (np.abs(place.offset_m) + 2 * np.abs(place.beyond_m)) / place.width_m
-    order = np.flatnonzero(out <= _REACH)
     # In shared water, the busiest of the corridors that hold the cell speaks for it.
     rank = np.where(out <= 1, -network.stations.flow[place.station], out)
-    order = order[np.lexsort((rank[order], cells[order]))]
-    first = np.flatnonzero(np.diff(cells[order], prepend=-1))
-    nearest = np.repeat(order[first], np.diff(first, append=len(order)))
-    facing = angle_between(place.bearing[order], place.bearing[nearest]) > _OPPOSITE
-    facing &= (place.offset_m[order] * place.offset_m[nearest] > 0) & (place.beyond_m[order] == 0)
-    return cells[order[first]], place.station[order[first]], np.logical_or.reduceat(facing, first)
+    kept = np.flatnonzero(out <= _REACH)
+    alongside = place.beyond_m[kept] == 0
+    return cells[kept], place.station[kept], rank[kept], place.offset_m[kept], alongside
+
+
+def _squares_along(route: Route, grid: Cells) -> Ints:
+    """Sorted cells that cover the route's reach. Squares half their radius apart overlap enough."""
+    reach = np.ceil(_REACH * np.maximum(route.left, route.right) / grid.size).astype(int)
+    steps = np.cumsum(np.diff(route.geometry.along, prepend=0) / (reach * grid.size / 2))
+    chosen = np.append(np.flatnonzero(np.diff(steps // 1, prepend=-1)), len(reach) - 1)
+    squares = [
+        grid.around(route.lon[alike], route.lat[alike], radius).ravel()
+        for radius in np.unique(reach[chosen])
+        for alike in [chosen[reach[chosen] == radius]]
+    ]
+    return distinct(np.concatenate(squares))
 
 
 def _entries(legs: Legs, grid: Cells, cells: Ints) -> tuple[Ints, Ints]:
