@@ -28,7 +28,7 @@ _DAMAGE = (
     *(zlib.error, zstd.ZstdError, lzma.LZMAError),
 )
 _FIRST_BLOCK_BYTES = 2**20  # small, because the layout is drafted from it
-_BLOCK_BYTES = 16 * 2**20
+_BLOCK_BYTES = 8 * 2**20
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
 from wakeline.store.cluster import Cluster
 from wakeline.store.reading import read_runs
-from wakeline.store.runs import ROW, OnDisk, Rows, Run, place_rows
+from wakeline.store.runs import ROW, Rows, Run, place_rows
 from wakeline.store.scratch import Scratch
 
 PART_ROWS = 320_000
@@ -27,10 +27,6 @@ class Part:
     vessels: pl.DataFrame
     runs: list[Run]  # their vessels are rows of `vessels`, or -1 for those not wanted
     voyages: pl.DataFrame  # see `voyage_data.declarations`
-
-    @property
-    def in_memory(self) -> bool:
-        return not any(isinstance(run.store, OnDisk) for run in self.runs)
 
     def load(self) -> Rows:
         """A copy of the rows by vessel, and otherwise in the order of the input."""

@@ -33,10 +33,10 @@ def read_runs(
     raise WakelineError(f"{inputs.name} fits no one layout; name its columns with --column.")
 
 
-def _runs(reader: Reader, writer: RunWriter, *, spill: bool = False) -> list[Run]:
+def _runs(reader: Reader, writer: RunWriter) -> list[Run]:
     for positions in reader.positions():
         writer.add(positions)
-    return writer.finish(spill=spill)
+    return writer.finish()
 
 
 def _run_path(scratch: Scratch, number: int) -> Path:
@@ -94,5 +94,5 @@ def _read_share(
     selection: Selection, stem: Path, share: Sequence[Entry]
 ) -> tuple[Reader, list[Run]]:
     reader = Reader(share, selection)
-    writer = RunWriter(lambda number: Path(f"{stem}-{number}"), reader.register.order)
-    return reader, _runs(reader, writer, spill=True)
+    writer = RunWriter(lambda number: Path(f"{stem}-{number}"), reader.register.order, spill=True)
+    return reader, _runs(reader, writer)

@@ -1,7 +1,7 @@
 """Sorting positions by vessel in runs, which go to disk when they outgrow memory."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,9 @@ ROW = np.dtype(
 )
 Rows = NDArray[np.void]
 
-RUN_ROWS = 10_000_000  # 640 MB
+MEMORY_ROWS = 24_000_000  # 1.5 GB; a larger input goes to disk
+# Short runs let their batches' memory be used again. Past so many, a part has too many to read.
+RUN_ROWS, _SHORT_RUNS, _LONGER = 1_500_000, 64, 6
 
 
 @dataclass(frozen=True)
@@ -63,24 +65,37 @@ class Run:
 
 
 class RunWriter:
-    def __init__(self, path_of: Callable[[int], Path], vessel_order: Callable[[], Ints]) -> None:
-        self._path_of, self._vessel_order = path_of, vessel_order
+    def __init__(self, path_of: Callable[[int], Path], vessel_order: Callable[[], Ints], *, spill: bool = False) -> None:
+        self._path_of, self._vessel_order, self._spill = path_of, vessel_order, spill
         self._runs: list[Run] = []
         self._batches: list[Positions] = []
-        self._held = 0
+        self._held = self._total = 0
+        self._spare = np.empty(0, ROW)  # from a run that has gone to disk
 
     def add(self, positions: Positions) -> None:
-        if self._held and self._held + positions.kept.sum() > RUN_ROWS:
-            self._seal(spill=True)
+        if self._held >= RUN_ROWS * (_LONGER if len(self._runs) >= _SHORT_RUNS else 1):
+            self._seal()
         self._batches.append(positions)
         self._held += int(positions.kept.sum())
 
-    def finish(self, *, spill: bool) -> list[Run]:
-        """All the runs. Either there is one, in memory, or all are on disk."""
-        self._seal(spill=spill or bool(self._runs))
+    def finish(self) -> list[Run]:
+        """The runs, which are all in memory or all on disk."""
+        self._seal()
         return self._runs
 
-    def _seal(self, *, spill: bool) -> None:
+    def _seal(self) -> None:
+        self._total += self._held
+        self._runs.append(self._sorted())
+        self._batches, self._held = [], 0
+        if self._spill or self._total > MEMORY_ROWS:
+            for number, run in enumerate(self._runs):
+                if isinstance(run.store, InMemory):
+                    with writing_work_file(path := self._path_of(number)) as file:
+                        file.write(run.store.rows.view(np.uint8).data)
+                    self._runs[number] = replace(run, store=OnDisk(path))
+                    self._spare = max(self._spare, run.store.rows, key=len)
+
+    def _sorted(self) -> Run:
         """A counting sort. Each thread fills its own stretch of every vessel's rows."""
         vessels, each = self._vessel_order(), len(self._batches) // thread_count() + 1
         shares = [self._batches[at : at + each] for at in range(0, len(self._batches), each)]
@@ -88,7 +103,8 @@ class RunWriter:
         for count, batches in zip(counts, shares, strict=True):
             for batch in batches:
                 np.add.at(count, batch.senders.vessel, batch.kept)
-        sizes, rows = counts.sum(axis=0)[vessels], np.empty(self._held, ROW)
+        sizes, fits = counts.sum(axis=0)[vessels], self._held <= len(self._spare)
+        rows = self._spare[: self._held] if fits else np.empty(self._held, ROW)
         starts = np.cumsum(counts, axis=0) - counts
         starts[:, vessels] += np.cumsum(sizes) - sizes
 
@@ -98,14 +114,7 @@ class RunWriter:
                 _scatter(starts[share], rows, batch.sender, batch.senders, *measures)
 
         list(map_on_threads(fill, range(len(shares))))
-        self._batches, self._held = [], 0
-        store = self._write(rows) if spill else InMemory(rows)
-        self._runs.append(Run(store, vessels[sizes > 0], sizes[sizes > 0]))
-
-    def _write(self, rows: Rows) -> OnDisk:
-        with writing_work_file(path := self._path_of(len(self._runs))) as file:
-            file.write(rows.view(np.uint8).data)
-        return OnDisk(path)
+        return Run(InMemory(rows), vessels[sizes > 0], sizes[sizes > 0])
 
 
 def _read_only(column: NDArray[Any]) -> NDArray[Any]:

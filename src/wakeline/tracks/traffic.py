@@ -16,7 +16,6 @@ from wakeline.ais.paths import find_paths
 from wakeline.ais.tally import Step, Tally
 from wakeline.atomic import check_not_among
 from wakeline.errors import WakelineError
-from wakeline.store import runs
 from wakeline.store.cluster import Cluster
 from wakeline.store.parts import Part, partition
 from wakeline.store.scratch import Scratch
@@ -31,6 +30,7 @@ Source: TypeAlias = "Input | Traffic"
 
 progress = logging.getLogger("wakeline.progress")
 
+KEPT_ROWS = 12_000_000  # that stay in memory between passes, with their stops and trips
 # Options that only leave out what is not needed.
 _SAVINGS = ("particulars", "voyage_data", "single_pass")
 # Those that a cleaned file can be read under as it is.
@@ -127,9 +127,9 @@ class Traffic:
         """Whether to keep a part's fleet for the next pass; a path if that is to be on disk."""
         if self._single_pass or isinstance(part, Fleet | KeptFleet):
             return False
-        if isinstance(part, CleanedPart):
-            return self.rows <= runs.RUN_ROWS and not self._cluster
-        return part.in_memory or self._scratch.path(f"fleet-{number}")
+        if self.rows <= KEPT_ROWS and not self._cluster:
+            return True
+        return isinstance(part, Part) and self._scratch.path(f"fleet-{number}")
 
     def close(self) -> None:
         """Free the memory, or remove the partitions from disk."""
