@@ -14,9 +14,9 @@ if hasattr(sys.modules.get("onnxruntime"), "disable_telemetry_events"):  # it ha
 if TYPE_CHECKING:
     from wakeline import sample
     from wakeline.errors import WakelineError
+    from wakeline.output.cleaned_file import write_cleaned
     from wakeline.pipeline.anomalies import find_anomalies
     from wakeline.pipeline.assignment import assign_routes
-    from wakeline.pipeline.cleaned_file import write_cleaned
     from wakeline.pipeline.route_map import RouteMap
     from wakeline.pipeline.routes import learn_routes
     from wakeline.pipeline.waterway_classifier import WaterwayClassifier
@@ -60,7 +60,7 @@ _HOMES = {
     "find_anomalies": "pipeline.anomalies",
     "learn_routes": "pipeline.routes",
     "read": "tracks.traffic",
-    "write_cleaned": "pipeline.cleaned_file",
+    "write_cleaned": "output.cleaned_file",
     "write_report": "report.api",
 }
 _MODULES = {"figures": "report.figures", "sample": "sample"}

@@ -61,7 +61,7 @@ def test_the_same_answers_with_no_reading_or_cleaning(cleaned, monkeypatch, part
     assert 219000003 in expected[2]["mmsi"]
     monkeypatch.setattr(parts, "PART_ROWS", part_rows)
     monkeypatch.delattr(traffic, "Inputs")
-    monkeypatch.delattr(traffic, "clean_rows")
+    monkeypatch.setattr(traffic, "clean_rows", lambda *_, **__: pytest.fail("cleaned again"))
     assert_same(answers(cleaned), expected)
     assert_same(answers(cleaned.parent), expected)
 

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
+from collections import Counter
 from contextlib import contextmanager
 from functools import partial
 
@@ -23,9 +25,13 @@ from wakeline import (
     learn_routes,
     read,
     sample,
+    tracks,
 )
-from wakeline.store import cluster, parts, runs
+from wakeline.ais.reader import Reader
+from wakeline.store import cluster, parts, reading, runs
 
+WEEK = pl.read_parquet(sample.week).sort("time")
+WEEK = WEEK.with_columns(draught=pl.col("lat").round(1) - 36)
 DAYS = {"start": "2020-12-02", "end": "2020-12-03"}
 PATIENCE_SECONDS = 120
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
@@ -47,28 +53,54 @@ def assert_same(found, expected):
 
 @pytest.fixture(scope="module")
 def in_memory():
-    return answers(read(sample.week, **DAYS))
+    return answers(read(WEEK, **DAYS))
 
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    monkeypatch.setattr(runs, "RUN_ROWS", 15_000)
+    monkeypatch.setattr(runs, "RUN_ROWS", 10_000)
+    monkeypatch.setattr(runs, "MEMORY_ROWS", 25_000)
+    monkeypatch.setattr(tracks.traffic, "KEPT_ROWS", 25_000)
     monkeypatch.setattr(parts, "PART_ROWS", 8_000)
 
 
-def test_partitions_on_disk_give_the_same_answers(in_memory, small_parts, tmp_path):
-    week, folder, work = pl.read_parquet(sample.week), tmp_path / "files", tmp_path / "work"
+def in_files(folder):
+    """The week, in time order, as files of several formats."""
     folder.mkdir()
-    for number, rows in enumerate(week.sort(pl.selectors.datetime()).iter_slices(9_000)):
-        (folder / f"{number}.csv.gz").write_bytes(gzip.compress(rows.write_csv().encode(), 1))
-    with read(folder, work_dir=work, **DAYS) as traffic:
+    for number, rows in enumerate(WEEK.iter_slices(18_000)):
+        if number % 3 == 0:
+            (folder / f"{number}.csv.gz").write_bytes(gzip.compress(rows.write_csv().encode(), 1))
+        elif number % 3 == 1:
+            rows.write_parquet(folder / f"{number}.parquet")
+        else:
+            with zipfile.ZipFile(folder / f"{number}.zip", "w") as archive:
+                archive.writestr("rows.jsonl", rows.write_ndjson())
+    return folder
+
+
+def test_parts_on_disk_give_the_same_answers_and_are_cleaned_and_segmented_once(
+    in_memory, small_parts, tmp_path, monkeypatch
+):
+    calls, work = Counter(), tmp_path / "work"
+    for module, name in ((tracks.traffic, "clean_rows"), (tracks.fleet, "step_states")):
+        real = getattr(module, name)
+        monkeypatch.setattr(
+            module, name, lambda *a, f=real, n=name, **k: calls.update([n]) or f(*a, **k)
+        )
+    with read(in_files(tmp_path / "files"), work_dir=work, **DAYS) as traffic:
         assert len(list(work.glob("*/run-*"))) > 2
         assert_same(answers(traffic), in_memory)
+        count = len(list(traffic.map(id)))
+    assert calls == {"clean_rows": count, "step_states": count}
     assert not list(work.iterdir())
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_answers(in_memory, small_parts, tmp_path):
+def test_workers_read_the_files_and_one_may_be_lost(in_memory, small_parts, tmp_path, monkeypatch):
     from distributed import LocalCluster
+
+    monkeypatch.setattr(reading, "SHARE_BYTES", 1)
+    monkeypatch.setattr(Reader, "positions", lambda _: pytest.fail("read by the client"))
+    folder = in_files(tmp_path / "files")
 
     def die_once(marker, fleet):
         if not marker.exists():
@@ -79,7 +111,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_answers(in_memory, small_p
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as local,
-        read(sample.week, scheduler=local.scheduler_address, work_dir=tmp_path, **DAYS) as traffic,
+        read(folder, scheduler=local.scheduler_address, work_dir=tmp_path, **DAYS) as traffic,
     ):
         assert sum(traffic.map(partial(die_once, tmp_path / "died"))) == len(in_memory[0])
         assert (tmp_path / "died").exists()
@@ -141,8 +173,10 @@ def test_losing_the_scheduler_is_one_sentence(tiny_parts, one_worker):
 def command(folder, prelude):
     """`wakeline clean` in a process of its own, spilling to disk, after some lines of set-up."""
     code = f"""
-from wakeline.store import parts, runs
-runs.RUN_ROWS = parts.PART_ROWS = 50_000
+from wakeline import tracks
+from wakeline.ais.reader import Reader
+from wakeline.store import reading, parts, runs
+runs.RUN_ROWS = runs.MEMORY_ROWS = parts.PART_ROWS = 50_000
 {prelude}
 from wakeline.cli.app import main
 main()
@@ -209,6 +243,8 @@ def test_a_stopped_run_leaves_no_false_output_and_the_next_run_tidies_up(tmp_pat
 
 SIGNAL_AS_THE_WRITER_STARTS = """
 import time
+import zipfile
+from collections import Counter
 from wakeline.output import tables as output
 class Pool(output.ThreadPoolExecutor):
     def submit(self, *arguments, **keywords):
@@ -265,7 +301,7 @@ def test_a_hangup_is_ignored_under_nohup(tmp_path):
 @posix_only
 @pytest.mark.parametrize(
     ("room", "name", "said"),
-    [(500_000, "out.csv", "Cannot keep partitions"), (10_000_000, "out.csv", "Could not write")],
+    [(500_000, "out.csv", "Cannot keep partitions"), (12_000_000, "out.csv", "Could not write")],
 )
 def test_a_full_disk_is_one_sentence_and_leaves_nothing(tmp_path, room, name, said):
     prelude = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room},) * 2)"

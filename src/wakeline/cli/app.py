@@ -1,7 +1,5 @@
 """The `wakeline` command."""
 
-import atexit
-import gc
 import logging
 from typing import Annotated, Any
 
@@ -23,6 +21,7 @@ from wakeline.cli import (
     train,
 )
 from wakeline.cli.printing import StderrHandler, say, tolerate_any_text
+from wakeline.cli.process import tune
 from wakeline.cli.signals import exit_on_signals
 from wakeline.errors import WakelineError
 
@@ -95,7 +94,5 @@ app.add_typer(reproduce_app, name="reproduce")
 def main() -> None:
     exit_on_signals()
     tolerate_any_text()
-    # Looking for cycles among the libraries' objects would cost a third of a second a run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    tune()
     app()

@@ -18,6 +18,7 @@ from wakeline.threads import await_result
 
 Metadata = Callable[[], dict[str, str]]
 
+_FORMULA = r"^(\s*[=+@-]|[\t\r])"
 _ISO = "%Y-%m-%dT%H:%M:%S%.fZ"
 
 
@@ -49,14 +50,19 @@ def write_table(
 
 
 def _write_csv(frames: Iterator[pl.DataFrame], path: Path, _: Metadata) -> None:
-    # Spreadsheets run text that starts with one of these as a formula.
-    inert = (cs.string() | cs.categorical() | cs.enum()).cast(pl.String)
-    inert = inert.str.replace(r"^(\s*[=+@-]|[\t\r])", "'$1")
     with path.open("wb") as file:
         for number, frame in enumerate(frames):
-            frame.with_columns(inert).write_csv(
+            texts = frame.select(cs.string() | cs.categorical() | cs.enum()).cast(pl.String)
+            frame.with_columns(map(_inert, texts)).write_csv(
                 file, include_header=not number, datetime_format=_ISO
             )
+
+
+def _inert(text: pl.Series) -> pl.Series:
+    """Spreadsheets run text that starts like a formula. Most rows repeat the one before."""
+    if text.rle().struct.field("value").str.contains(_FORMULA).any():
+        return text.str.replace(_FORMULA, "'$1")
+    return text
 
 
 def _write_geojson(frames: Iterator[pl.DataFrame], path: Path, _: Metadata) -> None:

@@ -65,7 +65,13 @@ class Run:
 
 
 class RunWriter:
-    def __init__(self, path_of: Callable[[int], Path], vessel_order: Callable[[], Ints], *, spill: bool = False) -> None:
+    def __init__(
+        self,
+        path_of: Callable[[int], Path],
+        vessel_order: Callable[[], Ints],
+        *,
+        spill: bool = False,
+    ) -> None:
         self._path_of, self._vessel_order, self._spill = path_of, vessel_order, spill
         self._runs: list[Run] = []
         self._batches: list[Positions] = []

@@ -77,7 +77,7 @@ def clean_positions(fleet: Fleet) -> pl.DataFrame:
     vessel, time = np.repeat(tracks.vessel, tracks.sizes), tracks.time
     frame = frame.with_columns(fleet.vessels["beam"][vessel])
     if (hull > 1).any():
-        order = np.lexsort((time, vessel))
+        order = np.argsort(vessel + 1j * time, kind="stable")  # quick, as it is nearly so
         frame, time = frame[order], time[order]
     return frame.with_columns(in_force(fleet.declarations, vessel, time))
 

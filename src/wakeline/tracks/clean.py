@@ -34,8 +34,18 @@ _TURNS = 4
 _PRECISE_WITHIN_SECONDS = 300
 
 
-def clean_rows(rows: Rows, vessels: pl.DataFrame, voyages: pl.DataFrame, max_speed: float) -> Fleet:
-    """The fleet that these rows, in any order, make. They may be reordered in place."""
+def clean_rows(
+    rows: Rows,
+    vessels: pl.DataFrame,
+    voyages: pl.DataFrame,
+    max_speed: float,
+    *,
+    cleaned_before: bool = False,
+) -> Fleet:
+    """The fleet that these rows, in any order, make. They may be reordered in place.
+
+    Rows that were `cleaned_before` lose no more as out of order, which a second look would cost.
+    """
     rows, offsets, any_long_range = _in_order(rows, len(vessels))
     declared = declarations(rows, voyages)
     coarse = _superseded(rows) if any_long_range else offsets[:0]
@@ -55,7 +65,8 @@ def clean_rows(rows: Rows, vessels: pl.DataFrame, voyages: pl.DataFrame, max_spe
     points, bounds = np.empty(len(rows), np.int64), np.zeros(firsts[-1] + 2, np.int64)
     _group(tracklet, points, bounds)
     bounds, in_reach = bounds[:-1], bounds[-1]
-    drop_out_of_order(rows, points, bounds)
+    if not cleaned_before:
+        drop_out_of_order(rows, points, bounds)
     hulls = np.flatnonzero(np.diff(bounds))
     owners = np.searchsorted(firsts, hulls, "right") - 1
     tracks = _tracks(rows, points[: bounds[-1]], np.append(bounds[hulls], bounds[-1]), owners)

@@ -1,12 +1,14 @@
 """The cleaned tracks of some vessels: the unit that every step works on."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from wakeline.ais.tally import REASONS, DropReason, Step
 from wakeline.compiled import Ints
@@ -17,13 +19,24 @@ from wakeline.tracks.segmentation import SEGMENTATION, Segmentation
 from wakeline.tracks.stops import find_stops, step_states
 from wakeline.tracks.trips import Journeys, find_trips, find_voyages, stable_ids
 
+Found = Sequence[NDArray[Any]]
+
 
 class Segments:
     """The stops, trips and voyages of some tracks, each worked out when first asked for."""
 
-    def __init__(self, tracks: Tracks, mmsi: pl.Series, settings: Segmentation) -> None:
+    def __init__(
+        self, tracks: Tracks, mmsi: pl.Series, settings: Segmentation, found: Found = ()
+    ) -> None:
         self.tracks, self._mmsi, self._settings = tracks, mmsi, settings
-        self._states = step_states(tracks, settings)
+        self._states = found[0] if found else step_states(tracks, settings)
+        if found:
+            self.trips = Journeys.between(tracks, found[0], found[1], found[2], settings)
+
+    @property
+    def found(self) -> Found:
+        """All that the search yields: each step's state, and each trip's first and last fix."""
+        return self._states, self.trips.first, self.trips.last
 
     @cached_property
     def stops(self) -> pl.DataFrame:
@@ -64,6 +77,18 @@ class Fleet:
             known = Segments(self.tracks, self.ids(self.tracks), settings)
             self._segments[settings] = known
         return known
+
+    @property
+    def found(self) -> Found:
+        """The default segmentation, if it has been made, for `with_tracks`."""
+        known = self._segments.get(SEGMENTATION)
+        return known.found if known and known.tracks is self.tracks else ()
+
+    def with_tracks(self, tracks: Tracks, found: Found = ()) -> Self:
+        segments = (
+            {SEGMENTATION: Segments(tracks, self.ids(tracks), SEGMENTATION, found)} if found else {}
+        )
+        return replace(self, tracks=tracks, steps={}, _segments=segments)
 
     @property
     def stops(self) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """Fleets that need no cleaning: those of a cleaned file, and those kept on disk between passes."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
@@ -75,18 +75,20 @@ class KeptFleet:
 
     path: Path
     rest: Fleet  # without them
+    arrays: int
 
     @classmethod
     def of(cls, fleet: Fleet, path: Path) -> Self:
+        arrays = [*(getattr(fleet.tracks, column.name) for column in fields(Tracks)), *fleet.found]
         with writing_work_file(path) as file:
-            for column in fields(Tracks):
-                np.save(file, getattr(fleet.tracks, column.name))
-        return cls(path, replace(fleet, tracks=fleet.tracks.take([]), steps={}, _segments={}))
+            for array in arrays:
+                np.save(file, array)
+        return cls(path, fleet.with_tracks(fleet.tracks.take([])), len(arrays))
 
     def load(self) -> Fleet:
         with reading_work_file(self.path) as file:
-            tracks = Tracks(*(np.load(file) for _ in fields(Tracks)))
-        return replace(self.rest, tracks=tracks, steps={}, _segments={})
+            arrays, columns = [np.load(file) for _ in range(self.arrays)], len(fields(Tracks))
+        return self.rest.with_tracks(Tracks(*arrays[:columns]), arrays[columns:])
 
 
 def _tracks(frame: pl.DataFrame, sizes: Ints) -> Tracks:

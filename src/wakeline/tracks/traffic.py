@@ -85,9 +85,12 @@ class Traffic:
             raise WakelineError("This traffic has been closed; read the files again.")
         run = self._cluster.map if self._cluster else map_on_threads
         tasks = ((part, self._keeping(number, part)) for number, part in enumerate(self._parts))
+        clean = partial(
+            clean_rows, max_speed=self.jump_speed, cleaned_before=self.tally.cleaned_before
+        )
         steps: dict[str, Step] = {}
         cleaning = Step()
-        for number, outcome in enumerate(run(partial(_work_on, function, self.jump_speed), tasks)):
+        for number, outcome in enumerate(run(partial(_work_on, function, clean), tasks)):
             progress.info("Part %d of %d", number + 1, len(self._parts))
             cleaning += outcome.cleaning
             for name, step in outcome.steps.items():
@@ -165,11 +168,13 @@ def opened(source: Source, **reading: Unpack[Reading]) -> Iterator[Traffic]:
 
 
 def _work_on(
-    function: Callable[[Fleet], Result], jump_speed: float, task: tuple[AnyPart, Path | bool]
+    function: Callable[[Fleet], Result],
+    clean: Callable[..., Fleet],
+    task: tuple[AnyPart, Path | bool],
 ) -> _Outcome[Result]:
     part, keeping = task
     if isinstance(part, Part):
-        fleet = clean_rows(part.load(), part.vessels, part.voyages, jump_speed)
+        fleet = clean(part.load(), part.vessels, part.voyages)
     else:
         fleet = replace(part, steps={}) if isinstance(part, Fleet) else part.load()
     result = function(fleet)
