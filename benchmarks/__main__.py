@@ -8,8 +8,8 @@ from importlib import import_module
 from benchmarks.harness import HEADER
 
 TOPICS = (
-    *("reading", "nmea", "windows", "networks", "classifier", "quickbundles"),
-    *("routes", "anomalies", "report", "scale"),
+    *("commands", "windows", "reading", "downloads", "nmea", "networks", "classifier"),
+    *("quickbundles", "routes", "anomalies", "scale"),
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

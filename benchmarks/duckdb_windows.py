@@ -1,13 +1,19 @@
-"""The paper's preprocessing as one DuckDB query: `python duckdb_windows.py CSV PARQUET`."""
+"""The paper's preprocessing as one DuckDB query: `python duckdb_windows.py INPUT PARQUET [LAYOUT]`."""
 
 import sys
 
 import duckdb
 
+LAYOUTS = {
+    "noaa": "from read_csv('{}')",
+    "cleaned": "select *, time as BaseDateTime, declared_type as VesselType from '{}'",
+    "danish": """select *, "# Timestamp" as BaseDateTime, Latitude as LAT, Longitude as LON,
+        "Ship type" as VesselType from read_csv('{}', timestampformat='%d/%m/%Y %H:%M:%S')""",
+}
 QUERY = """
 with moving as (
     select MMSI as ship, epoch(BaseDateTime)::bigint as second, LAT, LON, SOG, COG, VesselType
-    from read_csv('{source}')
+    from ({rows})
     where SOG between 0.3 and 40 and COG >= 0 and COG < 360 and abs(LAT) <= 90 and abs(LON) <= 180
     qualify row_number() over (partition by ship, second) = 1
 ), plausible as (
@@ -27,9 +33,10 @@ select * from windows qualify count(*) over (partition by track) >= 15
 """
 
 
-def write_windows(source: object, target: object) -> None:
+def write_windows(source: object, target: object, layout: str = "noaa") -> None:
     with duckdb.connect() as database:
-        database.execute(f"copy ({QUERY.format(source=source)}) to '{target}'")
+        query = QUERY.format(rows=LAYOUTS[layout].format(source))
+        database.execute(f"copy ({query}) to '{target}'")
 
 
 if __name__ == "__main__":

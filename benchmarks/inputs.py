@@ -1,11 +1,14 @@
 """The US day, written as NOAA publishes it, and larger and smaller inputs made from it."""
 
+import shutil
+import zipfile
 from datetime import timedelta
 from pathlib import Path
 
 import polars as pl
 
 from benchmarks.harness import reference, scratch
+from wakeline.ais.files import zstd
 from wakeline.atomic import atomic_output
 
 
@@ -83,3 +86,58 @@ def small_files(count: int) -> Path:
         for (number,), rows in day.partition_by("file", include_key=False, as_dict=True).items():
             rows.write_csv(folder / f"{number:04}.csv", datetime_format="%Y-%m-%dT%H:%M:%S")
     return folder
+
+
+def zipped(path: Path) -> Path:
+    if not (packed := path.with_suffix(".zip")).exists():
+        with atomic_output(packed) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as z:
+            z.write(path, path.name)
+    return packed
+
+
+def zstandard(path: Path) -> Path:
+    if not (packed := path.with_suffix(".csv.zst")).exists():
+        with atomic_output(packed) as draft, zstd.open(draft, "wb") as to, path.open("rb") as plain:
+            shutil.copyfileobj(plain, to)
+    return packed
+
+
+def danish_csv(fleets: int = 18, hours: int = 6) -> Path:
+    """Denmark's 26 columns, unthinned: a real hour, repeated for more ships and further hours."""
+    if (path := scratch("danish.csv")).exists():
+        return path
+    hour = pl.read_parquet(reference("north-sea-2022-hour.parquet"))
+    ship = pl.col("MMSI").rank("dense").cast(pl.Int64) + 219_000_000
+    rows = pl.concat(
+        hour.with_columns(
+            ship + 1000 * copy, pl.col("BaseDateTime") + timedelta(hours=copy % hours)
+        )
+        for copy in range(fleets * hours)
+    )
+    number, words = pl.col("MMSI"), pl.lit
+    columns = {
+        "# Timestamp": "BaseDateTime",
+        "Type of mobile": words("Class A"),
+        "MMSI": number,
+        "Latitude": pl.col("LAT").round(6),
+        "Longitude": pl.col("LON").round(6),
+        "Navigational status": words("Under way using engine"),
+        "ROT": words(0.0),
+        **{name: name for name in ("SOG", "COG", "Heading")},
+        "IMO": 9_000_000 + number % 999_983,
+        "Callsign": pl.format("OX{}", number % 10_000),
+        "Name": pl.format("VESSEL {}", number % 1_000_000),
+        "Ship type": words("Cargo"),
+        "Cargo type": words(None),
+        **{name: name for name in ("Width", "Length")},
+        "Type of position fixing device": words("GPS"),
+        "Draught": number % 120 / 10,
+        "Destination": words("ESBJERG"),
+        "ETA": words("01/12/2022 08:00:00"),
+        "Data source type": words("AIS"),
+        **dict.fromkeys("ABCD", words(12)),
+    }
+    with atomic_output(path) as draft:
+        table = rows.sort("BaseDateTime", maintain_order=True).select(**columns)
+        table.write_csv(draft, datetime_format="%d/%m/%Y %H:%M:%S")
+    return path

@@ -10,29 +10,36 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks import duckdb_windows
-from benchmarks.harness import Comparison, compare, python, scratch, seconds, timed, wakeline
-from benchmarks.inputs import day_csv, part_csv
+from benchmarks.harness import Comparison, compare, python, scratch, wakeline
+from benchmarks.inputs import day_csv, part_csv, shifted_days
 from wakeline import cut_tracks
 
 OURS, THEIRS = scratch("windows.parquet"), scratch("peer-windows.parquet")
 
 
 def run() -> Iterator[Comparison]:
-    for name, path in (("US day", day_csv()), ("500,000 rows", part_csv(500_000))):
+    days, cleaned = shifted_days(4), scratch("four-days.parquet")
+    wakeline("clean", days, "-o", cleaned)()
+    yield commands("Four days of CSV to windows", days, days / "*.csv")
+    yield commands("The same from the cleaned file", cleaned, cleaned, "cleaned")
+    yield commands("500,000 rows to windows", part_csv(500_000), part_csv(500_000))
+    for name, path in (("The day", day_csv()), ("500,000 rows", part_csv(500_000))):
         theirs = partial(duckdb_windows.write_windows, path, THEIRS)
-        row = compare(f"CSV to windows, {name} (API)", partial(ours, path), "DuckDB", theirs)
-        counts = (pl.read_parquet(each)["track"].n_unique() for each in (OURS, THEIRS))
-        yield replace(row, note="{:,} and {:,} windows".format(*counts))
-        yield compare(
-            f"CSV to windows, {name} (command)",
-            wakeline("tracks", path, "-o", OURS),
-            "DuckDB",
-            python(duckdb_windows.__file__, path, THEIRS),
-        )
+        yield counted(compare(f"{name} to windows (API)", partial(ours, path), "DuckDB", theirs))
     path = part_csv(60_000)
-    (our_time,) = timed(partial(ours, path))
-    their_time = seconds(partial(moving_pandas, path))
-    yield Comparison("CSV to windows, 60,000 rows (API)", our_time, "MovingPandas", their_time)
+    works = partial(ours, path), "MovingPandas", partial(moving_pandas, path)
+    yield compare("60,000 rows to windows (API)", *works, runs=1)
+
+
+def commands(work: str, source: Path, pattern: Path, layout: str = "noaa") -> Comparison:
+    theirs = python(duckdb_windows.__file__, pattern, THEIRS, layout)
+    return counted(compare(work, wakeline("tracks", source, "-o", OURS), "DuckDB", theirs, runs=3))
+
+
+def counted(row: Comparison) -> Comparison:
+    """With the number of windows on either side, to show that the work was the same."""
+    counts = (pl.read_parquet(each, columns=["track"]).n_unique() for each in (OURS, THEIRS))
+    return replace(row, note="{:,} and {:,} windows".format(*counts))
 
 
 def ours(path: Path) -> None:
