@@ -50,10 +50,12 @@ def _apart(a: Polylines, i: int, p: int, b: Polylines, j: int, q: int) -> float:
 @kernel
 def pointwise(a: Polylines, i: int, b: Polylines, j: int, flipped: bool, limit: float) -> float:
     """The mean distance of `a[i]` to `b[j]`, or infinity as soon as it must exceed `limit`."""
-    points = len(a[0])
+    points = a.shape[1]
     total = 0.0
     for p in range(points):
-        total += _apart(a, i, points - 1 - p if flipped else p, b, j, p)
+        q = points - 1 - p if flipped else p
+        x, y, z = a[i, q, 0] - b[j, p, 0], a[i, q, 1] - b[j, p, 1], a[i, q, 2] - b[j, p, 2]
+        total += math.sqrt(x * x + y * y + z * z)
         if total > limit * points:
             return math.inf
     return total / points

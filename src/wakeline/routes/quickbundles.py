@@ -45,8 +45,19 @@ class QuickBundles:
             widest = means[:, np.argmax([np.ptp(axis) for axis in means.T])]
             depth = (widest - widest.min()) / max(self.threshold, np.ptp(widest) / len(lines))
             flip = self.metric == "mdf"
+            centre, (head, following) = np.zeros((len(lines), 4)), np.full((2, len(lines) + 4), -1)
             _cluster(
-                lines, means, depth, float(self.threshold), flip, self.labels_, centroids, sizes
+                lines,
+                means,
+                depth,
+                float(self.threshold),
+                flip,
+                self.labels_,
+                centroids,
+                sizes,
+                centre,
+                head,
+                following,
             )
         count = np.count_nonzero(sizes)
         self.centroids_, self.sizes_ = centroids[:count].copy(), sizes[:count]
@@ -67,15 +78,11 @@ def _cluster(
     labels: Ints,
     centroids: Polylines,
     sizes: Ints,
+    centre: Floats,  # a centroid's mean point, then its depth
+    head: Ints,  # one linked list of bundles for each slab, with an empty slab at either end
+    following: Ints,
 ) -> None:
     count, points = 0, lines.shape[1]
-    centre = np.empty((len(lines), 4))  # a centroid's mean point, then its depth
-    # One linked list of bundles for each slab, with an empty slab at either end.
-    head = np.empty(len(lines) + 4, np.int64)
-    following = np.empty(len(lines), np.int64)
-    for slab in range(len(head)):
-        head[slab] = -1
-
     for i in range(len(lines)):
         best, nearest, flipped = count, threshold, False
         for slab in range(int(depth[i]), int(depth[i]) + 3):
@@ -95,8 +102,6 @@ def _cluster(
 
         if best == count:
             count += 1
-            for axis in range(4):
-                centre[best, axis] = 0.0
         else:
             slab = int(centre[best, 3]) + 1
             if head[slab] == best:

@@ -9,7 +9,7 @@ import numpy as np
 
 from wakeline.compiled import Floats, Ints, Mask, kernel
 from wakeline.tracks.arrays import Tracks, offsets_of
-from wakeline.tracks.resample import to_space
+from wakeline.tracks.resample import BLOCK, to_space
 
 # A leg is a gap in reception if it lasts so many of the track's usual intervals, within limits.
 _GAP_INTERVALS, _SHORTEST_GAP_S, _ALWAYS_GAP_S = 3.5, 600.0, 3600.0
@@ -36,7 +36,9 @@ class Paths:
     @classmethod
     def through(cls, points: Floats, offsets: Ints) -> Self:
         legs = np.empty(len(points))
-        legs[1:] = norm(points[1:] - points[:-1])
+        for first in range(1, len(points), BLOCK):
+            block = points[first - 1 : first + BLOCK]
+            legs[first : first + BLOCK] = norm(block[1:] - block[:-1])
         legs[offsets[:-1]] = 0.0
         return cls(points, offsets, legs)
 

@@ -1,6 +1,6 @@
 """Tracks as lines with one common number of points.
 
-A set of lines is an array of shape (tracks, points, 3): metres from the centre of the Earth. There
+`Polylines` is an array of shape (tracks, points, 3): metres from the centre of the Earth. There
 a straight-line distance needs no projection and no care at the poles or the antimeridian, and is
 short of the great circle by 1 m in 100 km.
 """
@@ -15,22 +15,26 @@ from wakeline.geo.sphere import EARTH_RADIUS
 from wakeline.tracks.arrays import Tracks
 
 Polylines = Floats
+BLOCK = 8192  # points worked on at a time, so that intermediate arrays stay in the cache
 
 
-def to_space(lon: Floats, lat: Floats) -> Polylines:
+def to_space(lon: Floats, lat: Floats) -> Floats:
     """Degrees to Earth-centred metres, on a new last axis of three."""
-    lon, lat = np.radians(lon), np.radians(lat)
-    ring = EARTH_RADIUS * np.cos(lat)
-    space = np.empty((*ring.shape, 3))
-    np.multiply(ring, np.cos(lon), out=space[..., 0])
-    np.multiply(ring, np.sin(lon), out=space[..., 1])
-    np.multiply(EARTH_RADIUS, np.sin(lat), out=space[..., 2])
+    lon, lat = np.broadcast_arrays(lon, lat)
+    space = np.empty((*lon.shape, 3))
+    lon, lat, rows = lon.ravel(), lat.ravel(), space.reshape(-1, 3)
+    for first in range(0, len(rows), BLOCK):
+        block = slice(first, first + BLOCK)
+        east, north = np.radians(lon[block]), np.radians(lat[block])
+        ring = EARTH_RADIUS * np.cos(north)
+        rows[block, 0], rows[block, 1] = ring * np.cos(east), ring * np.sin(east)
+        rows[block, 2] = EARTH_RADIUS * np.sin(north)
     return space
 
 
-def to_lon_lat(lines: Polylines) -> tuple[Floats, Floats]:
+def to_lon_lat(points: Floats) -> tuple[Floats, Floats]:
     """The inverse of `to_space`."""
-    x, y, z = np.moveaxis(lines, -1, 0)
+    x, y, z = points[..., 0], points[..., 1], points[..., 2]
     return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
 
 
@@ -59,13 +63,13 @@ def resample_by_heading(tracks: Tracks, points: int = 20, angle: float = 10.0) -
     return lines
 
 
-def _positions(tracks: Tracks, points: int) -> Polylines:
+def _positions(tracks: Tracks, points: int) -> Floats:
     if points < 2:
         raise WakelineError(f"A line needs at least 2 points, not {points}.")
     return to_space(tracks.lon, tracks.lat)
 
 
-def _compress(track: Polylines, points: int, angle: float) -> Polylines:
+def _compress(track: Floats, points: int, angle: float) -> Floats:
     """Both ends and up to `points - 2` of the bends sharper than `angle` degrees."""
     moved = np.concatenate([[True], np.diff(track, axis=0).any(axis=1)])
     track = track[moved]
