@@ -9,6 +9,7 @@ from wakeline import assign_routes, learn_routes
 INPUTS = {
     "New York week": ("new-york-2020-12-week.parquet", {}),
     "Ushant lanes": ("ushant.parquet", {"bbox": BBOX}),
+    "all Ushant": ("ushant.parquet", {}),
     "US day": ("us-2020-01-01.parquet", {}),
 }
 
@@ -26,4 +27,5 @@ def _learn_and_assign(title, path, reading) -> Iterator[Comparison]:
         runs=2,
     )
     yield Comparison(f"Learn routes, {title}", learning, note=f"{len(maps[0].routes):,} routes")
-    yield Comparison(f"Assign routes, {title}", assigning, note=f"{len(tables[0]):,} trips")
+    note = f"{tables[0]['route'].count():,} of {len(tables[0]):,} trips on a route"
+    yield Comparison(f"Assign routes, {title}", assigning, note=note)

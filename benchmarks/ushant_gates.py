@@ -71,14 +71,18 @@ class Agreement:
     outsiders_on_a_lane: float
 
 
-def measure(frame: pl.DataFrame, swap: bool = False, fewest_gates: int = 2) -> Agreement:
-    """Learn from one half of the Ushant file with nothing set but the box; judge on the other."""
+def learn_and_match(frame: pl.DataFrame, swap: bool = False) -> tuple[Tracks, np.ndarray]:
+    """Learn from one half of the Ushant file with nothing set but the box; match the other."""
     learning, unseen = halves(frame)[:: -1 if swap else 1]
     route_map = learn_routes(learning, bbox=BBOX)
     with opened(unseen) as traffic:
         trips = Tracks.concat(list(traffic.map(lambda fleet: fleet.trips_in(route_map.area)[0])))
-    truth, route = gate_truth(trips, fewest_gates), route_map.match(trips).route
-    size = len(route_map.routes)
+    return trips, route_map.match(trips).route
+
+
+def agreement(truth: np.ndarray, route: np.ndarray) -> Agreement:
+    """A lane trip without a route counts as wrong."""
+    size = max(route.max() + 1, 1)
     held = {lane: np.bincount(route[(truth == lane) & (route >= 0)], None, size) for lane in LANES}
     total = np.bincount(route[route >= 0], minlength=size)
     return Agreement(
@@ -91,5 +95,8 @@ def measure(frame: pl.DataFrame, swap: bool = False, fewest_gates: int = 2) -> A
 
 if __name__ == "__main__":
     ushant = pl.read_parquet(reference("ushant.parquet"))
-    for swap, gates in ((False, 2), (True, 2), (False, 1), (True, 1)):
-        print(f"halves swapped: {swap}; gates to pass: {gates};", measure(ushant, swap, gates))
+    for swap in (False, True):
+        trips, route = learn_and_match(ushant, swap)
+        for gates in (5, 2, 1):
+            result = agreement(gate_truth(trips, gates), route)
+            print(f"halves swapped: {swap}; gates to pass: {gates};", result)

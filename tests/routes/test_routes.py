@@ -18,6 +18,7 @@ from wakeline.pipeline import routes as api
 TRUNK = [(0, 0), (20, 0)]
 NORTH_BRANCH, SOUTH_BRANCH = [*TRUNK, (36, 10)], [*TRUNK, (36, -10)]
 WESTBOUND = [(20, 2), (0, 2)]
+CORNER = [(0, 0), (20, 0), (34, 14)]
 
 
 def ships(first, count, corners, *, at=(10.0, 55.0), spread=0.15, scale=1.0, partial=False):
@@ -169,6 +170,42 @@ def test_rounding_a_headland_is_not_turning_back():
 def test_a_sparse_feed_has_the_same_routes():
     sparse = fork(scale=6.0).filter(pl.int_range(pl.len()).over("mmsi") % 15 == 0)
     assert [route.trips for route in learn_routes(sparse).routes] == [30, 24, 18]
+
+
+def unheard(traffic, first, last):
+    return traffic.filter(~pl.int_range(pl.len()).over("mmsi").is_between(first, last))
+
+
+def test_no_route_crosses_water_in_which_no_ship_was_heard():
+    traffic = unheard(ships(100, 20, CORNER), 35, 72)
+    assert len(fleet_of(traffic).trips) == 20
+    for each in learn_routes(traffic).routes:
+        assert furthest_from(CORNER, each) < 0.3
+        assert each.length_m < 14_000
+
+
+def test_gaps_that_cut_a_corner_bend_no_line_and_cost_no_trip_its_route():
+    traffic = pl.concat([ships(100, 20, CORNER), unheard(ships(200, 30, CORNER), 15, 92)])
+    assert len(fleet_of(traffic).trips) == 50
+    (route,) = learn_routes(traffic).routes
+    assert furthest_from(CORNER, route) < 0.3
+    assert route.trips == 50
+
+
+def test_a_trip_that_is_nearly_all_gap_is_matched_by_its_ends(route_map):
+    trips = [ships(100, 1, [(20, y), (0, y)], spread=0) for y in (2, 5)]
+    trips[1] = trips[1].with_columns(pl.col("mmsi") + 1)
+    slow = pl.concat(trips).with_columns(time=NOON + (pl.col("time") - NOON) * 2)
+    table = assign_routes(unheard(slow, 1, 52), route_map)
+    assert table["route"].to_list() == [route_map.ids[2], None]
+
+
+def test_threads_change_no_route(traffic, route_map, monkeypatch):
+    monkeypatch.setattr("wakeline.routes.discovery._POINTS_FOR_THREADS", 0)
+    monkeypatch.setattr("wakeline.routes.discovery.thread_count", lambda: 5)
+    for route, expected in zip(learn_routes(traffic).routes, route_map.routes, strict=True):
+        np.testing.assert_array_equal(route.flow, expected.flow)
+        np.testing.assert_array_equal(route.speeds, expected.speeds)
 
 
 def test_distant_waters_share_one_map():
@@ -323,9 +360,21 @@ def test_a_model_chooses_the_route_but_misfits_keep_none(traffic, route_map):
 
 
 def test_each_ushant_lane_is_one_route_that_holds_its_trips(reference):
-    from benchmarks.ushant_gates import measure
+    from benchmarks.ushant_gates import agreement, gate_truth, learn_and_match
 
-    result = measure(pl.read_parquet(reference / "data" / "ushant.parquet"))
-    assert min(result.on_own_route.values()) >= 0.985
-    assert result.outsiders_on_a_lane <= 0.05
-    assert result.routes_in_lane == {"north-east": 1, "south-west": 1}
+    trips, route = learn_and_match(pl.read_parquet(reference / "data" / "ushant.parquet"))
+    # Two gates also take in ships that cross a lane at a slant, which belong on no route.
+    for gates, least in ((5, 0.995), (2, 0.985)):
+        result = agreement(gate_truth(trips, gates), route)
+        assert min(result.on_own_route.values()) >= least
+        assert result.outsiders_on_a_lane <= 0.015
+        assert result.routes_in_lane == {"north-east": 1, "south-west": 1}
+
+
+def test_the_gates_expose_a_matcher_that_gives_no_route_or_always_the_same():
+    from benchmarks.ushant_gates import agreement
+
+    truth = np.array(["north-east", "north-east", "south-west", "none"])
+    assert set(agreement(truth, np.full(4, -1)).on_own_route.values()) == {0}
+    same = agreement(truth, np.zeros(4, np.int64))
+    assert (same.outsiders_on_a_lane, same.routes_in_lane["south-west"]) == (1, 0)

@@ -5,6 +5,7 @@ import math
 from wakeline.compiled import Floats, Ints, kernel
 
 ALIGNED = math.cos(math.radians(45))  # a course within this of the line's runs along it
+_NEARLY_STRAIGHT = 1.1  # a line's length, over the distance between its ends
 
 # Columns 0 to 2 are the position. The rest are metres:
 LEFT, RIGHT = 3, 4
@@ -112,20 +113,18 @@ def follow(
     A path is given up as soon as the rest of it cannot meet the demand.
     """
     reach = span = 0.0
-    bends, middle = False, len(stations) // 2
-    for j in range(len(stations)):
+    last = len(stations) - 1
+    for j in range(last + 1):
         reach, span = max(reach, stations[j, RADIUS]), max(span, stations[j, SPAN])
-        cosine = 0.0
-        for axis in range(FORWARD, FORWARD + 3):
-            cosine += stations[j, axis] * stations[middle, axis]
-        bends |= cosine < ALIGNED
-    if not bends:  # a walk from any station ends at the nearest
-        reach = -1e30
+    x, y = stations[last, 0] - stations[0, 0], stations[last, 1] - stations[0, 1]
+    z = stations[last, 2] - stations[0, 2]
+    if stations[last, ALONG] <= _NEARLY_STRAIGHT * math.sqrt(x * x + y * y + z * z):
+        reach = -math.inf  # only a path's first point, and the first after a gap, are searched for
     count = 0
     for n in range(len(chosen)):
         path = chosen[n]
         least, to_go = share * min(length[path], of_at_most), length[path]
-        out, j, clear = kept[1, count], middle, 0.0
+        out, j, clear = kept[1, count], last // 2, 0.0
         inside = alongside = moment = was_beyond = 0.0
         was_within, before, possible = False, j, True
         for i in range(offsets[path], offsets[path + 1]):

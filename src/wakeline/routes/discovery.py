@@ -1,6 +1,7 @@
 """Finding routes: QuickBundles proposes, growth joins, and only new water makes a new route."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from wakeline.routes.quickbundles import QuickBundles
 from wakeline.routes.route import Route
 from wakeline.routes.sections import median, smoothed
 from wakeline.routes.statistics import measure_routes
+from wakeline.threads import map_on_threads, thread_count
 from wakeline.tracks.arrays import Tracks, offsets_of
 from wakeline.tracks.paths import Paths, after_gap, norm
 from wakeline.tracks.segmentation import SHORTEST_TRIP
@@ -33,6 +35,7 @@ _SMALLEST_NEIGHBOUR = 0.004  # of the traffic on any route nearby
 _SPUR = 0.15  # of a branch's own traffic
 _SLENDER = 3.0  # a route is this many times longer than wide
 _CELL_SHARE, _SMALLEST_CELL_M = 1 / 12, 400.0  # of the index; a share of the mean length
+_POINTS_FOR_THREADS = 5000  # for each route
 _MOST_SAMPLED = 200  # trips, for a seed's width and for the traffic around a route
 
 
@@ -49,14 +52,23 @@ def find_routes(trips: Tracks) -> list[Route]:
     paths = Paths.of(trips)
     found = discover(heard_stretches(paths, trips))
     corridors, flows = [each.corridor for each in found], [each.flow for each in found]
-    route = match_paths(paths, corridors, flows).route
+    route = _matched(paths, corridors, flows)
     # A route can lose its trips to one that was found later and fits them better.
     used = np.bincount(route[route != NO_ROUTE], minlength=len(found)) >= FEWEST_TRIPS
     orphans = np.flatnonzero(np.append(~used, False)[route])
-    corridors, flows = ([each[i] for i in np.flatnonzero(used)] for each in (corridors, flows))
+    corridors, flows = list(compress(corridors, used)), list(compress(flows, used))
     route = np.append(used.cumsum() - 1, NO_ROUTE)[route]
     route[orphans] = match_paths(paths.take(orphans), corridors, flows).route
     return measure_routes(corridors, route, paths, trips.sog)
+
+
+def _matched(paths: Paths, corridors: list[Corridor], flows: list[Floats]) -> Ints:
+    """Each path's route. Threads pay only where the compiled loops outweigh Python's."""
+    if len(paths.points) <= _POINTS_FOR_THREADS * max(len(corridors), 1):
+        return match_paths(paths, corridors, flows).route
+    shares = map(paths.take, np.array_split(np.arange(len(paths)), thread_count()))
+    matches = map_on_threads(lambda share: match_paths(share, corridors, flows).route, shares)
+    return np.concatenate(list(matches))
 
 
 def heard_stretches(paths: Paths, trips: Tracks) -> Paths:

@@ -26,7 +26,8 @@ _Samples = NDArray[np.int32]  # rows of a path and the three components of its c
 class PathIndex:
     """Evenly spaced samples of each path, by hashed cell. For one thread at a time.
 
-    A search costs the samples in the corridor's cells, however many paths lie elsewhere.
+    A search costs the samples in the corridor's cells, however many paths lie elsewhere. It
+    goes by samples, so it can miss a path that only just meets a demand.
     """
 
     def __init__(self, paths: Paths, cell_m: float = 1000.0) -> None:
@@ -125,7 +126,7 @@ def _search(
     metres: Floats,
     found: Ints,
 ) -> int:
-    """Probe the corridor every half cell, and add up each path's `metres` in the cells met.
+    """Probe the corridor several times a cell, and add up each path's `metres` in the cells met.
 
     A bucket remembers the station that last read it, counted from `first_visit`. It is read again
     only once the line has turned. The samples of removed paths are discarded as they are met.
