@@ -1,4 +1,4 @@
-"""The paper's preprocessing as one DuckDB query: `python duckdb_windows.py INPUT PARQUET [LAYOUT]`."""
+"""The paper's preprocessing as one query: `python duckdb_windows.py INPUT PARQUET [LAYOUT]`."""
 
 import sys
 

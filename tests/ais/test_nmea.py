@@ -11,7 +11,7 @@ from pyais import encode_dict
 from wakeline import WakelineError, clean, read
 from wakeline.ais.formats.nmea import chunk_of, log_table
 from wakeline.ais.formats.nmea.assembly import Assembler
-from wakeline.ais.formats.nmea.survey import survey
+from wakeline.ais.formats.nmea.habits import infer_habits
 
 EPOCH = 1_715_947_200  # 2024-05-17 12:00 UTC
 GPS = "$GPGLL,5530.0,N,01030.0,E,120000,A"
@@ -406,7 +406,7 @@ def test_nothing_depends_on_where_the_blocks_are_cut():
                 yield assembler.feed("".join(lines[start : start + size]).encode())
             yield assembler.finish()
 
-        habits = survey("log", messages_of)
+        habits = infer_habits("log", messages_of)
         found = messages_of(Assembler(habits.sources))
         chunks = [chunk_of(messages, habits, ["time", "lon", "name"]) for messages in found]
         rows = [row for chunk in chunks for row in chunk.frame.rows()]

@@ -173,7 +173,7 @@ def _odd_spans(
             end = 64 * w + _ones(line)
             fields += _ones(marks & line)
             if quoted or quoting & line:
-                fields = _quoted_width(data, start, end - 1, separator)
+                fields = _quoted_width(data, np.int64(start), end - 1, separator)
             if fields != width:
                 if count == 0 or spans[count - 1, 1] != start:
                     spans[count, 0] = start

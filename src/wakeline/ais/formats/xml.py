@@ -10,7 +10,7 @@ from wakeline.ais import limits
 from wakeline.ais.files import File
 from wakeline.ais.formats.json.keys import ERROR, LATITUDE, MMSI, subject
 from wakeline.ais.formats.json.records import Outer, Record
-from wakeline.ais.formats.json.tables import Survey, error_answer, records_table
+from wakeline.ais.formats.json.tables import SchemaInference, error_answer, records_table
 from wakeline.ais.table import NotAisError, Table
 from wakeline.errors import WakelineError
 
@@ -37,9 +37,9 @@ def xml_tables(file: File) -> Iterator[Table]:
     with file.open() as stream:
         if _WEB_PAGE.search(stream.read(2**12)):
             raise NotAisError(f"{file.name} is a web page; download the data file itself.")
-    paths, survey = _record_paths(file), Survey(file.name)
-    survey.learn(_records(file, paths))
-    yield records_table(survey, lambda _: _records(file, paths))
+    paths, inference = _record_paths(file), SchemaInference(file.name)
+    inference.learn(_records(file, paths))
+    yield records_table(inference, lambda _: _records(file, paths))
 
 
 def _record_paths(file: File) -> set[Path]:

@@ -52,7 +52,7 @@ class Movement:
     @classmethod
     def of(cls, fixes: Fixes, clock: int, file_sizes: Sequence[int] = ()) -> Self:
         """With `file_sizes`, the fixes are all the rows of those files, in order."""
-        legs = _Legs.of(fixes, clock)
+        legs = _FixPairs.of(fixes, clock)
         knots, bearing = legs.implied(fixes.lon, fixes.lat)
         moving = _under_way(knots)
         ratios = np.where(moving & legs.even, legs.sog / np.where(moving, knots, 1), np.nan)
@@ -123,7 +123,7 @@ def clock_error(fixes: Fixes, clock: int) -> float:
 
 
 @dataclass(frozen=True)
-class _Legs:
+class _FixPairs:
     """Pairs of fixes of one ship, a short time apart."""
 
     start: Ints
@@ -194,7 +194,7 @@ def _course_unit(cog: Floats, bearing: Floats) -> str | None:
     return next(unit for unit, legs in fitting.items() if legs >= 0.9 * best)
 
 
-def _misreading(fixes: Fixes, legs: _Legs, knots: Floats, bearing: Floats) -> str | None:
+def _misreading(fixes: Fixes, legs: _FixPairs, knots: Floats, bearing: Floats) -> str | None:
     """Another way to read the coordinates, if speed and course fit it far better."""
     has_speed = bool((legs.sog > 0).any())
     has_course = bool(((legs.cog > 0) & (legs.cog != 360)).any())

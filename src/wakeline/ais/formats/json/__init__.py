@@ -8,7 +8,7 @@ from wakeline.ais.formats.json.documents import Documents
 from wakeline.ais.formats.json.keys import LATITUDE, subject
 from wakeline.ais.formats.json.lines import value_on
 from wakeline.ais.formats.json.sentences import SENTENCE, sentence_table
-from wakeline.ais.formats.json.tables import Survey, lines_table, records_table
+from wakeline.ais.formats.json.tables import SchemaInference, lines_table, records_table
 from wakeline.ais.table import Table
 from wakeline.errors import WakelineError
 
@@ -43,18 +43,18 @@ def _is_by_line(first: list[str]) -> bool:
 
 
 def _of_lines(file: File) -> Table | None:
-    survey = Survey(file.name)
+    inference = SchemaInference(file.name)
     try:
-        plain_blocks = [survey.learn_lines(block) for block in file.blocks()]
+        plain_blocks = [inference.learn_lines(block) for block in file.blocks()]
     except WakelineError:  # a line is a long document; any other trouble will come up again
         return None
-    return lines_table(file, survey, plain_blocks)
+    return lines_table(file, inference, plain_blocks)
 
 
 def _of_documents(file: File) -> Table:
-    survey = Survey(file.name)
-    documents = Documents(file, survey.shape)
-    survey.learn(documents.records(survey.unpacker))
+    inference = SchemaInference(file.name)
+    documents = Documents(file, inference.shape)
+    inference.learn(documents.records(inference.unpacker))
     if documents.learned_late:
-        survey.learn(documents.records(survey.unpacker))
-    return records_table(survey, documents.records)
+        inference.learn(documents.records(inference.unpacker))
+    return records_table(inference, documents.records)

@@ -25,7 +25,7 @@ _FIRST_LESSON = 8  # lines that Python parses before the rest are tried again
 _WGS84 = r"(?i)(?:CRS:?84h?|\b4326|\b4979|WGS ?84)$"
 
 
-class Survey:
+class SchemaInference:
     """What a file's records hold."""
 
     def __init__(self, name: str) -> None:
@@ -78,15 +78,15 @@ def error_answer(name: str, complaint: str) -> WakelineError:
     return WakelineError(f"{name} is an error answer{said} and not data; download it again.")
 
 
-def lines_table(file: File, survey: Survey, plain_blocks: Sequence[bool]) -> Table:
-    columns = survey.columns()
+def lines_table(file: File, inference: SchemaInference, plain_blocks: Sequence[bool]) -> Table:
+    columns = inference.columns()
 
     def parse(block: bytes, is_plain: bool, names: Sequence[str]) -> Chunk:
         if is_plain:
             with suppress(pl.exceptions.PolarsError):
                 return _chunk(columns.read(block, names), Counter())
         # A line can fit the shape and yet be no JSON. No line fits an empty shape.
-        for shape in (survey.shape, Shape()):
+        for shape in (inference.shape, Shape()):
             unpacker = Unpacker()
             with suppress(pl.exceptions.PolarsError):
                 frame = columns.read(lines.one_record_a_line(block, shape, unpacker), names)
@@ -101,14 +101,16 @@ def lines_table(file: File, survey: Survey, plain_blocks: Sequence[bool]) -> Tab
     return Table(file.name, columns.names, chunks)
 
 
-def records_table(survey: Survey, records: Callable[[Unpacker], Iterator[Record | str]]) -> Table:
-    columns = survey.columns()
+def records_table(
+    inference: SchemaInference, records: Callable[[Unpacker], Iterator[Record | str]]
+) -> Table:
+    columns = inference.columns()
 
     def parse(block: bytes, names: Sequence[str], skipped: Counter[str]) -> Chunk:
         try:
             return _chunk(columns.read(block, names), skipped)
         except pl.exceptions.PolarsError as error:
-            raise _unreadable(survey.name) from error
+            raise _unreadable(inference.name) from error
 
     def chunks(names: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
         unpacker, block, size = Unpacker(), bytearray(), _FIRST_BYTES
@@ -119,7 +121,7 @@ def records_table(survey: Survey, records: Callable[[Unpacker], Iterator[Record 
                 block, size = bytearray(), _CHUNK_BYTES
         yield partial(parse, bytes(block), names, unpacker.skipped)
 
-    return Table(survey.name, columns.names, chunks)
+    return Table(inference.name, columns.names, chunks)
 
 
 def _chunk(frame: pl.DataFrame, skipped: Counter[str]) -> Chunk:

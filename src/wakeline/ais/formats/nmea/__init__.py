@@ -9,8 +9,8 @@ import polars as pl
 
 from wakeline.ais.files import File
 from wakeline.ais.formats.nmea.assembly import Assembler, Messages
+from wakeline.ais.formats.nmea.habits import Habits, infer_habits
 from wakeline.ais.formats.nmea.reports import MEASURES, PARTICULARS, decode, sort_messages
-from wakeline.ais.formats.nmea.survey import Habits, survey
 from wakeline.ais.table import Chunk, PendingChunk, Table
 from wakeline.ais.tally import NO_TIME
 
@@ -24,7 +24,7 @@ def nmea_table(file: File) -> Table:
 
 
 def log_table(name: str, blocks: Callable[[], Iterator[bytes]]) -> Table:
-    """The log whose text `blocks` gives in whole lines. It is gone through once to survey it."""
+    """The log whose text `blocks` gives in whole lines. It is gone through once for its habits."""
 
     def messages_of(assembler: Assembler) -> Iterator[Messages]:
         piece = b""
@@ -41,7 +41,7 @@ def log_table(name: str, blocks: Callable[[], Iterator[bytes]]) -> Table:
     known: list[Habits] = []
 
     def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
-        known[:] = known or [survey(name, messages_of)]
+        known[:] = known or [infer_habits(name, messages_of)]
         habits = known[0]
         found = messages_of(Assembler(habits.sources, habits.worst_tag_sum))
         loads = (partial(chunk_of, messages, habits, columns) for messages in found)

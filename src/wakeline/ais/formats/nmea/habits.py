@@ -48,7 +48,7 @@ class Habits:
     notes: tuple[str, ...]
 
 
-def survey(name: str, messages_of: Callable[[Assembler], Iterator[Messages]]) -> Habits:
+def infer_habits(name: str, messages_of: Callable[[Assembler], Iterator[Messages]]) -> Habits:
     worst, notes = TagSum.RIGHT, []
     while True:
         assembler, evidence = Assembler(tuple(Source), worst, join=False), _Evidence()
