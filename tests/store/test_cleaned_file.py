@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from pathlib import Path
 
 import polars as pl
 import pyarrow.parquet as pq
@@ -109,3 +110,11 @@ def test_a_later_version_is_refused(cleaned):
 def test_its_source_is_never_overwritten(cleaned):
     with pytest.raises(WakelineError, match="one of the inputs"):
         write_cleaned(cleaned, cleaned)
+
+
+def test_a_file_of_version_1_opens_whole():
+    saved = Path(__file__).parents[1] / "fixtures" / "cleaned-v1.parquet"
+    events = find_anomalies(saved, per="event")
+    assert {"position_jump", "shared_identity"} <= set(events["reason"])
+    assert classify(saved).filter(mmsi=219000003)["name"].item() == "UNSEEN"
+    assert_frame_equal(clean(saved), pl.read_parquet(saved))

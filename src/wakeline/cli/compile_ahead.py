@@ -1,4 +1,4 @@
-"""On a first run, a second process compiles the loops that find trips and routes.
+"""On a first run, a second process compiles the loops that find windows, trips and routes.
 
 Numba compiles one function at a time in a process. These loops are needed late, so they reach its
 cache while the command is compiling those that read and clean.
@@ -17,9 +17,11 @@ from numba.core import event
 from wakeline.routes.discovery import find_routes
 from wakeline.threads import thread_count
 from wakeline.tracks.arrays import Tracks
+from wakeline.tracks.cut import cut
 from wakeline.tracks.fleet import Segments
 from wakeline.tracks.legs import Legs
 from wakeline.tracks.segmentation import SEGMENTATION
+from wakeline.vessels.segments import ANY_RATE_WINDOWS
 
 
 class _Helper(event.Listener):
@@ -60,6 +62,7 @@ def exercise_loops(ships: int = 12, fixes: int = 60) -> int:
         offsets=np.arange(ships + 1) * fixes,
         vessel=np.arange(ships),
     )
+    cut(tracks, ANY_RATE_WINDOWS)
     segments = Segments(tracks, pl.Series(tracks.vessel), SEGMENTATION)
     routes = find_routes(segments.trips.tracks)
     _ = segments.stops, Legs.of(tracks)
