@@ -1,10 +1,10 @@
 """Who sent a report: its id, and whether it is a ship."""
 
 import re
-from collections.abc import Collection
 from functools import lru_cache
 
 import numpy as np
+import polars as pl
 
 from wakeline.ais.tally import DropReason
 
@@ -62,23 +62,20 @@ def canonical_id(text: str | None, *, any_text: bool) -> str | None:
     return among[0] if len(among) == 1 else None
 
 
-def rounded_id(texts: Collection[str], *, are_mmsis: bool) -> str | None:
+def rounded_id(texts: pl.Series, *, are_mmsis: bool) -> str | None:
     """An example, if a spreadsheet or a 32-bit float has cost these distinct ids their digits."""
-    scientific = [
-        found
-        for text in texts
-        if "e" in text.lower() and (found := _SCIENTIFIC.fullmatch(text.strip()))
-    ]
+    lettered = texts.filter(texts.str.contains("[eE]")).str.strip_chars()
+    scientific = list(filter(None, map(_SCIENTIFIC.fullmatch, lettered)))
     # Some programs write every digit that is not a trailing zero; one id then shows them all.
     short = [found[0] for found in scientific if 3 <= len(found[1]) < int(found[2])]
     if short and all(len(found[1]) < int(found[2]) for found in scientific):
         return min(short)
-    ids = (canonical_id(text, any_text=False) for text in texts)
-    numbers = np.array([int(each) for each in set(ids) if each and len(each) == 9])
+    values = texts.cast(pl.Float64, strict=False).unique()
+    numbers = values.filter(values.is_between(1e8, 1e9)).to_numpy().astype(np.int64)
     if not are_mmsis or np.count_nonzero(numbers % 100) < _FEWEST_ROUNDED:
         return None
     singles = numbers.astype(np.float32)
-    as_printed = singles.astype(str).astype(np.float64)
+    as_printed = pl.Series(singles).cast(pl.String).cast(pl.Float64).to_numpy()
     return str(numbers.min()) if ((singles == numbers) | (as_printed == numbers)).all() else None
 
 
@@ -96,6 +93,7 @@ def is_other_station(mmsi: str, station: str | None) -> bool:
     return mmsi.startswith(("970", "972", "974")) or ("201" <= country <= "775" and not station)
 
 
+@lru_cache(maxsize=1024)
 def is_long_range(station: str | None) -> bool:
     """Message 27 gives its position to a tenth of a minute only."""
     return station in ("27", "27.0", "AIS.27") or "longrange" in (station or "").lower().replace(

@@ -99,7 +99,7 @@ class Register:
         """Notes on what was not understood. Rounded ids are an error."""
         for (source,), claims in self._all_claims.group_by("source", maintain_order=True):
             columns = self._sources[source].columns
-            ids = claims["id"].unique().drop_nulls().to_list()
+            ids = claims["id"].unique().drop_nulls()
             if example := rounded_id(ids, are_mmsis=not self._sources[source].any_id):
                 raise WakelineError(
                     f"the ids in '{columns['id']}', such as {example}, were rounded, which merges "
