@@ -94,7 +94,7 @@ def _learned(
     trips = TripSample.of(traffic, ids)
     _refuse_no_vessel(ids)
     try:
-        route_map, matched = measure_use(traffic, trips.find_routes())
+        route_map, matched = measure_use(traffic, trips, trips.find_routes())
     except TooLittleTraffic:
         log.info("Too little traffic to learn routes: only the checks that need no map were run.")
         return [], []

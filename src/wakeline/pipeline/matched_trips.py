@@ -9,7 +9,10 @@ from typing import Protocol, Self
 import numpy as np
 import polars as pl
 
+from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
+from wakeline.geo.cells import find
+from wakeline.learning.sampling import Labelled
 from wakeline.pipeline.passes import Collector, collect
 from wakeline.pipeline.waters import has_position_in
 from wakeline.routes.matching import NO_ROUTE, Match
@@ -31,6 +34,31 @@ class RouteModel(Protocol):
 
 
 @dataclass(frozen=True)
+class KnownMatches:
+    """Trips matched all at once, which visits each route once and not once for every part."""
+
+    keys: Ints  # sorted; see `Labelled`
+    match: Match
+
+    @classmethod
+    def of(cls, network: RouteNetwork, trips: Tracks, keys: Ints) -> Self:
+        distinct, rows, counts = np.unique(keys, return_index=True, return_counts=True)
+        # Two ships that share an id and set out in the same second share a key too.
+        route, offset = (column[rows[counts == 1]] for column in network.match(trips))
+        return cls(distinct[counts == 1], Match(route, offset))
+
+    def of_fleet(self, fleet: Fleet) -> Match | None:
+        """Of the fleet's whole trips, if every one is known."""
+        rows = find(self.keys, keyed_trips(fleet).keys)
+        return Match(*(column[rows] for column in self.match)) if (rows >= 0).all() else None
+
+
+def keyed_trips(fleet: Fleet) -> Labelled:
+    trips = fleet.trips
+    return Labelled.of(trips, fleet.ids(trips), np.zeros(len(trips), np.int64))
+
+
+@dataclass(frozen=True)
 class MatchedPart:
     """One part's trips that enter the map's area."""
 
@@ -41,10 +69,17 @@ class MatchedPart:
     wholly_outside: int
 
     @classmethod
-    def of(cls, network: RouteNetwork, model: RouteModel | None, fleet: Fleet) -> Self:
+    def of(
+        cls,
+        network: RouteNetwork,
+        model: RouteModel | None,
+        known: KnownMatches | None,
+        fleet: Fleet,
+    ) -> Self:
         """A trip is listed whole, and matched by its part in the area."""
         whole, (inside, rows) = fleet.trips, fleet.trips_in(network.area)
-        match = network.match(inside)
+        match = known.of_fleet(fleet) if known and inside is whole else None
+        match = match or network.match(inside)
         if model is not None:
             _let_model_choose(network, model, inside, match)
         columns = {
@@ -61,8 +96,13 @@ class MatchedPart:
 
 
 class MatchedTrips(Collector[MatchedPart]):
-    def __init__(self, network: RouteNetwork, model: RouteModel | None = None) -> None:
-        super().__init__(partial(MatchedPart.of, network, model))
+    def __init__(
+        self,
+        network: RouteNetwork,
+        model: RouteModel | None = None,
+        known: KnownMatches | None = None,
+    ) -> None:
+        super().__init__(partial(MatchedPart.of, network, model, known))
         self._ids = network.ids
 
     def rename(self, ids: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Self, Unpack
@@ -10,10 +11,11 @@ from typing import Any, Self, Unpack
 import numpy as np
 
 from wakeline.anomalies.baseline_learning import BaselineGrid
+from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
 from wakeline.geo.area import Area
-from wakeline.learning.sampling import Labelled, sample
-from wakeline.pipeline.matched_trips import MatchedTrips
+from wakeline.learning.sampling import sample
+from wakeline.pipeline.matched_trips import KnownMatches, MatchedTrips, keyed_trips
 from wakeline.pipeline.passes import Collector, one_pass
 from wakeline.pipeline.route_map import RouteMap
 from wakeline.pipeline.waters import Extent
@@ -24,9 +26,8 @@ from wakeline.routes.growth import FEWEST_TRIPS
 from wakeline.routes.network import RouteNetwork
 from wakeline.routes.route import Route
 from wakeline.routes.statistics import count_traffic, named
-from wakeline.threads import map_on_threads
+from wakeline.threads import await_result, map_on_threads
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 
 log = logging.getLogger("wakeline")
@@ -55,7 +56,7 @@ def learn_routes(
     with opened(source, **reading) as traffic:
         trips = TripSample.of(traffic)
         network = trips.find_routes(within) if lines is None else trips.draw_routes(lines)
-        route_map, _ = measure_use(traffic, network)
+        route_map, _ = measure_use(traffic, trips, network)
     if not any(route.trips for route in route_map.routes):
         raise TooLittleTraffic(
             f"No trip follows a line of {drawn}; give positions from the same waters, and "
@@ -69,6 +70,7 @@ class TripSample:
     """The first pass: at most `MOST_TRIPS` trips, in an order that the input's does not affect."""
 
     trips: Tracks
+    keys: Ints
     total: int
     extent: Extent
     chosen_area: Area | None  # that the positions were filtered by
@@ -76,11 +78,13 @@ class TripSample:
     @classmethod
     def of(cls, traffic: Traffic, *also: Collector[Any]) -> Self:
         extent = Extent()
-        kept, totals = sample(one_pass(traffic, _trips_to_sample, extent, *also), MOST_TRIPS, 1)
+        kept, totals = sample(one_pass(traffic, keyed_trips, extent, *also), MOST_TRIPS, 1)
         trips = kept.tracks
         first = trips.offsets[:-1]
         order = np.lexsort((kept.keys, trips.lat[first], trips.lon[first], trips.start))
-        return cls(trips.take(order), int(totals[0]), extent, traffic.selection.area)
+        return cls(
+            trips.take(order), kept.keys[order], int(totals[0]), extent, traffic.selection.area
+        )
 
     def find_routes(self, within: Sequence[Area] = ()) -> RouteNetwork:
         if within:
@@ -99,6 +103,11 @@ class TripSample:
         routes = routes_as_drawn(lines, self.trips)
         return self._network(self.extent.area(routes), routes)
 
+    def matches(self, network: RouteNetwork) -> KnownMatches | None:
+        """If the sample holds every trip."""
+        whole = len(self.trips) == self.total
+        return KnownMatches.of(network, self.trips, self.keys) if whole else None
+
     def _network(self, extent: Area, routes: list[Route]) -> RouteNetwork:
         if (sampled := len(self.trips)) < self.total:
             log.info("Shaped the routes from %s of %s trips.", f"{sampled:,}", f"{self.total:,}")
@@ -106,9 +115,14 @@ class TripSample:
         return RouteNetwork(self.chosen_area or extent, tuple(routes))
 
 
-def measure_use(traffic: Traffic, network: RouteNetwork) -> tuple[RouteMap, MatchedTrips]:
+def measure_use(
+    traffic: Traffic, sampled: TripSample, network: RouteNetwork
+) -> tuple[RouteMap, MatchedTrips]:
     """The second pass: the routes get their counts, order, ids and traffic baseline."""
-    grid, matched = BaselineGrid.around(network), MatchedTrips(network)
+    with ThreadPoolExecutor(1) as beside:
+        known = beside.submit(sampled.matches, network)
+        grid = BaselineGrid.around(network)
+        matched = MatchedTrips(network, known=await_result(known))
     baseline = grid.baseline(network.stations, one_pass(traffic, grid.observe, matched))
     counts = np.zeros((len(network.routes), 2), np.int64)
     for part in matched.parts:
@@ -125,11 +139,6 @@ def measure_use(traffic: Traffic, network: RouteNetwork) -> tuple[RouteMap, Matc
     new_row = np.argsort(np.argsort(rank[network.stations.route], kind="stable"))
     baseline = replace(baseline, station=new_row[baseline.station])
     return RouteMap(network.area, routes, baseline), matched
-
-
-def _trips_to_sample(fleet: Fleet) -> Labelled:
-    trips = fleet.trips
-    return Labelled.of(trips, fleet.ids(trips), np.zeros(len(trips), np.int64))
 
 
 def _by_area(trips: Tracks, areas: Sequence[Area]) -> Iterator[Tracks]:
