@@ -32,6 +32,7 @@ _TAIL_MARKS = np.arange(1, 17) / 16  # where tails are compared, as shares of th
 _LONGEST_BREAK_STATIONS = 6  # at a sharp corner no trip runs along the line
 _FEWEST_STATIONS = 4
 _MOST_ROUNDS, _LEAST_GAIN = 12, 1.03
+_SHORTEST_TAIL = 0.015  # of the line's length; less is not worth another round
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,13 @@ class Candidate:
 def grow(seed: Corridor, index: PathIndex) -> Candidate | None:
     """What the indexed paths make of `seed`, or None if too few follow it."""
     grown = _centred(seed.respaced(), index)
-    for _ in range(_MOST_ROUNDS):
+    for done in range(_MOST_ROUNDS):
         if grown is None:
             return None
-        before, grown = grown, _centred(_lengthened(grown, index.paths).respaced(), index)
+        search = _lengthened(grown, index.paths)
+        if done and search is grown.search:  # centred twice, and with nowhere to go
+            break
+        before, grown = grown, _centred(search.respaced(), index)
         if grown is None:
             return None
         longer = grown.search.length > _LEAST_GAIN * before.search.length
@@ -196,7 +200,10 @@ def _continuation(grown: Candidate, paths: Paths, passage: Passage, way: int) ->
     origin = paths.along[first] - way * beyond[exits]
     lengths = way * (paths.along[last] - origin)
     needed = max(int(wanted * len(exits)), FEWEST_TRIPS)
-    marks = _TAIL_MARKS * min(np.sort(lengths)[-needed], 2 * search.length)
+    furthest = np.sort(lengths)[-needed]
+    if furthest < _SHORTEST_TAIL * search.length:
+        return nothing
+    marks = _TAIL_MARKS * min(furthest, 2 * search.length)
     tails = paths.points_at(origin + way * marks[:, None]) - search.line[end]
     tails[marks[:, None] > lengths] = np.nan
     products = tails @ tails.transpose(0, 2, 1)
