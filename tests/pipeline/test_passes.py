@@ -24,6 +24,7 @@ from wakeline import (
 )
 from wakeline.geo.area import Area
 from wakeline.pipeline import routes
+from wakeline.pipeline.matched_trips import KnownMatches, keyed_trips
 from wakeline.routes.network import RouteNetwork
 from wakeline.store import parts
 from wakeline.tracks.traffic import Traffic
@@ -139,3 +140,14 @@ def test_a_damaged_baseline_is_refused_on_loading(route_map, tmp_path, name, dam
     replace(route_map, baseline=baseline).save(tmp_path / "map")
     with pytest.raises(WakelineError, match="damaged"):
         RouteMap.load(tmp_path / "map")
+
+
+def test_trips_that_share_a_key_are_matched_apart(lanes, route_map):
+    with read(lanes) as traffic:
+        (fleet,) = traffic.map(lambda fleet: fleet)
+    keys, expected = keyed_trips(fleet).keys.copy(), route_map.match(fleet.trips)
+    known = KnownMatches.of(route_map, fleet.trips.take(np.arange(36)[::-1]), keys[::-1])
+    np.testing.assert_array_equal(known.of_fleet(fleet), expected)
+    keys[0] = keys[-1]
+    known = KnownMatches.of(route_map, fleet.trips, keys)
+    assert len(known.keys) == 34 and known.of_fleet(fleet) is None
