@@ -50,7 +50,8 @@ class KnownMatches:
     def of_fleet(self, fleet: Fleet) -> Match | None:
         """Of the fleet's whole trips, if every one is known."""
         rows = find(self.keys, keyed_trips(fleet).keys)
-        return Match(*(column[rows] for column in self.match)) if (rows >= 0).all() else None
+        route, offset = self.match
+        return Match(route[rows], offset[rows]) if (rows >= 0).all() else None
 
 
 def keyed_trips(fleet: Fleet) -> Labelled:
