@@ -8,6 +8,7 @@ import pytest
 from builders import NOON, sail
 
 from wakeline import RouteMap, WakelineError, find_anomalies, learn_routes
+from wakeline.anomalies.lanes import Lanes
 
 KM = 1 / 111.195  # in degrees, on the equator
 ODD = 999
@@ -185,3 +186,15 @@ def test_a_trip_from_beyond_the_maps_area_keeps_its_id(lanes):
     assert (event["reason"], event["trip"]) == ("slow", f"{ODD}-20240517T120000")
     assert event["route"] is not None
     assert event["voyage_start"] > NOON + timedelta(hours=4)
+
+
+def test_only_a_ships_own_routes_show_that_it_returned(lanes, monkeypatch):
+    asked = []
+    original = Lanes.same_route_around
+    monkeypatch.setattr(
+        Lanes, "same_route_around", lambda *args: asked.append(original(*args)) or asked[-1]
+    )
+    others = [ship([(EAST, 12, 150)], mmsi=number) for number in (ODD - 1, ODD + 1)]
+    for rows in (ship(SWERVE), ship(SWERVE)[:80], ship(SWERVE)[70:]):
+        find_anomalies(pl.concat([rows, *others]), lanes)
+    assert [answer.tolist() for answer in asked] == [[True], [False], [False]]

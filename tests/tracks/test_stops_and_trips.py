@@ -165,3 +165,22 @@ def test_stops_and_trips_depend_only_on_nearby_days():
     assert min(each[2] for each in without_later) > midweek - SEGMENTATION.look_ahead
     assert max(each[1] for each in without_earlier) < midweek + SEGMENTATION.look_back
     assert min(len(whole - without_later), len(whole - without_earlier)) > 1000
+
+
+def test_min_speed_holds_between_sparse_fixes():
+    rows = sail(legs=[(90, 4, 20)], every=900)
+    assert len(cut_tracks(rows, "trips")) == 20
+    assert cut_tracks(rows, cutting_named("trips", min_speed=5)).is_empty()
+
+
+@pytest.mark.parametrize(("hours", "voyages"), [(None, 2), (7, 2), (12, 1)])
+def test_max_gap_bridges_a_long_silence_in_a_voyage(hours, voyages):
+    rows = pl.concat([sail(), sail(start=(10.3, 55), at=NOON + timedelta(hours=8.5))])
+    found = cut_tracks(rows, cutting_named("voyages", max_gap=hours and hours * 3600))
+    assert found["track"].n_unique() == voyages
+
+
+def test_fixes_over_max_speed_are_counted_as_too_fast():
+    with read(sail(legs=[(90, 10, 20), (90, 25, 7), (90, 10, 20)])) as traffic:
+        cut_tracks(traffic, cutting_named("trips", max_speed=20))
+        assert traffic.tally.steps["trips"].dropped == {"too fast": 7}

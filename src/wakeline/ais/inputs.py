@@ -102,7 +102,7 @@ class Inputs:
     def _add_files(self, files: Iterable[tuple[File, Path]]) -> None:
         bundle: Bundle | None = None
         for file, path in files:
-            lines = bundle.lines_in(file) if bundle else 0
+            lines = bundle.lines_in(file) if bundle and not is_document(file.name) else 0
             if bundle and not (lines and bundle.has_room(lines)):
                 self._add_bundle(bundle)
                 bundle = Bundle(bundle.header, bundle.folder) if lines else None

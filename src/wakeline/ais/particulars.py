@@ -15,7 +15,7 @@ _LONGEST, _WIDEST, _DEEPEST = 511, 126, 25.5
 
 def resolve_particulars(claims: pl.DataFrame, vessels: int) -> pl.DataFrame:
     """A row for each vessel number. The value on the most `rows` wins, then the lowest."""
-    imo = claims["imo"].str.replace(r"^(\d)[,. ](\d{3})[,. ](\d{3})$", "$1$2$3")
+    imo = claims["imo"].str.replace(r"^(\d)[,.\s](\d{3})[,.\s](\d{3})$", "$1$2$3")
     imo = imo.str.extract(r"^\D*(\d{1,9})(?:[.,]0+)?\s*$")
     imo = imo.fill_null(claims["imo"].str.extract(r"\b(\d{7})\b")).cast(pl.Int64, strict=False)
     classes = {text: class_of(text) for text in claims["type"].unique().drop_nulls()}
@@ -80,6 +80,6 @@ def _size(claims: pl.DataFrame, role: str, parts: tuple[str, ...], limit: float)
 
 def _text(name: str) -> pl.Expr:
     # AIS pads with @, and CSV output puts ' before what a spreadsheet would run.
-    text = pl.col(name).str.replace(r"[@\s]+$", "").str.strip_chars()
+    text = pl.col(name).str.replace(r"[@\s]+$", "").str.strip_chars().str.normalize()
     text = text.str.replace(r"^'([=+@-])", "$1")
     return pl.when(~text.str.to_lowercase().is_in(_NOTHING)).then(text)

@@ -139,7 +139,6 @@ class Reader:
                 self._notes[f"Skipped: {count.entry.member.table.name} has no rows."] = None
         layouts = [layout for layout in before if layout.has_positions]
         tally.derived = tuple(r for r in ("sog", "cog") if all(each.derives(r) for each in layouts))
-        tally.cleaned_before = all(count.entry.steps_from_source for count in counts)
         for note in self._notes:
             tally.note(note)
         return True

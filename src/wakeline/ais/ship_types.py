@@ -64,6 +64,7 @@ _MARKS = re.compile(
 def class_of(declared: str) -> str | None:
     """The class of a code (`"70"`, `"70.0"`, `"70 - Cargo"`) or a word; None if it names none."""
     text = _plain(declared)
+    text = re.sub(r"^1[,.\s](0(?!00)\d\d)$", r"1\1", text)  # a spreadsheet's form of NOAA's 10xx
     if code := re.match(r"\d{1,4}\b", text):
         return _CLASS_OF_CODE.get(int(code[0]))
     text = _DENIAL.sub("", text)

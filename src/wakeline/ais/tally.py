@@ -78,7 +78,6 @@ class Tally:
     notes: list[str] = field(default_factory=list)
     paths: set[Path] = field(default_factory=set)  # the files that the rows came from
     derived: tuple[str, ...] = ()  # of `sog` and `cog`, those that no table had
-    cleaned_before: bool = False  # Wakeline wrote every table
 
     def note(self, text: str) -> None:
         """Say something about the input, once."""

@@ -102,14 +102,14 @@ class Lanes:
         ends = self._kept_up[np.searchsorted(self.near, [fixes, others])]
         return ramp(np.abs(ends[1] - ends[0]), 0, 240)
 
-    def last_followed(self, fixes: Ints) -> Ints:
-        """The route that was being followed most lately before each fix."""
+    def same_route_around(self, first: Ints, last: Ints) -> Mask:
+        """Whether the route that a ship followed before `first` is its next one after `last`."""
         legs, routes = self._followed
-        return routes[np.searchsorted(legs, fixes) - 1]
-
-    def next_followed(self, fixes: Ints) -> Ints:
-        legs, routes = self._followed
-        return routes[np.searchsorted(legs, fixes)]
+        tracks = np.append(self.context.legs.track[legs], -1)
+        before, after = np.searchsorted(legs, first) - 1, np.searchsorted(legs, last)
+        own = self.context.legs.track[first]
+        same = routes[before] == routes[after]
+        return np.asarray(same & (tracks[before] == own) & (tracks[after] == own))
 
     def evidence(self, chosen: Ints) -> Floats:
         """0 where too few ships have passed to judge by, up to 1 on a well-sailed route."""

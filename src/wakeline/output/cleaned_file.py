@@ -28,8 +28,8 @@ def write_cleaned(source: Source, path: str | os.PathLike[str], **reading: Unpac
                 yield frame
 
         def metadata() -> dict[str, str]:
-            vessels, jumps = map(pl.concat, zip(*summaries, strict=True))
-            return Cleaned(vessels, jumps, traffic.jump_speed, traffic.tally.derived).metadata()
+            vessels, dropped = map(pl.concat, zip(*summaries, strict=True))
+            return Cleaned(vessels, dropped, traffic.jump_speed, traffic.tally.derived).metadata()
 
         write_table(frames(), path, metadata)
 

@@ -20,6 +20,7 @@ from wakeline.tracks.tracklets import (
     HORIZON,
     JUMP,
     NO_POSITION,
+    OUT_OF_ORDER,
     Membership,
     find_tracklets,
 )
@@ -34,18 +35,8 @@ _TURNS = 4
 _PRECISE_WITHIN_SECONDS = 300
 
 
-def clean_rows(
-    rows: Rows,
-    vessels: pl.DataFrame,
-    voyages: pl.DataFrame,
-    max_speed: float,
-    *,
-    cleaned_before: bool = False,
-) -> Fleet:
-    """The fleet that these rows, in any order, make. They may be reordered in place.
-
-    Rows that were `cleaned_before` lose no more as out of order, which a second look would cost.
-    """
+def clean_rows(rows: Rows, vessels: pl.DataFrame, voyages: pl.DataFrame, max_speed: float) -> Fleet:
+    """The fleet that these rows, in any order, make. They may be reordered in place."""
     rows, offsets, any_long_range = _in_order(rows, len(vessels))
     declared = declarations(rows, voyages)
     coarse = _superseded(rows) if any_long_range else offsets[:0]
@@ -64,9 +55,8 @@ def clean_rows(
 
     points, bounds = np.empty(len(rows), np.int64), np.zeros(firsts[-1] + 2, np.int64)
     _group(tracklet, points, bounds)
-    bounds, in_reach = bounds[:-1], bounds[-1]
-    if not cleaned_before:
-        drop_out_of_order(rows, points, bounds)
+    bounds = bounds[:-1]
+    drop_out_of_order(rows, tracklet, points, bounds)
     hulls = np.flatnonzero(np.diff(bounds))
     owners = np.searchsorted(firsts, hulls, "right") - 1
     tracks = _tracks(rows, points[: bounds[-1]], np.append(bounds[hulls], bounds[-1]), owners)
@@ -77,7 +67,7 @@ def clean_rows(
     dropped = {
         "duplicate": np.count_nonzero(reason == DUPLICATE),
         "position jump": np.count_nonzero(reason == JUMP),
-        "out of order": in_reach - len(tracks.time),
+        "out of order": np.count_nonzero(reason == OUT_OF_ORDER),
         "coarse position": len(coarse),
         REASONS[DropReason.NO_POSITION]: np.count_nonzero(reason == NO_POSITION),
     }
@@ -91,7 +81,8 @@ def clean_rows(
             last_seen=as_datetimes(last_seen),
             shared_identity=shared,
         ),
-        _jumps(rows, np.sort(np.concatenate([lost[reason == JUMP], *arrivals]))),
+        _by_vessel(rows, np.sort(np.concatenate([lost[reason == JUMP], *arrivals]))),
+        _by_vessel(rows, lost[(reason == OUT_OF_ORDER) | (reason == NO_POSITION)]),
         declared,
         Step(len(tracks.time), +Counter({name: int(count) for name, count in dropped.items()})),
     )
@@ -154,13 +145,13 @@ def _tracks(rows: Rows, points: Ints, offsets: Ints, owners: Ints) -> Tracks:
     return Tracks(**columns, nav_status=nav_status, offsets=offsets, vessel=owners)
 
 
-def _jumps(rows: Rows, points: Ints) -> Tracks:
+def _by_vessel(rows: Rows, points: Ints) -> Tracks:
     owners, sizes = np.unique(rows["vessel"][points], return_counts=True)
-    jumps = _tracks(rows, points, offsets_of(sizes), owners.astype(np.int64))
+    fixes = _tracks(rows, points, offsets_of(sizes), owners.astype(np.int64))
     # A speed derived from wild fixes would put them in reach if they were cleaned again.
-    for column in (jumps.sog, jumps.cog):
+    for column in (fixes.sog, fixes.cog):
         column[column == ABSENT] = np.nan
-    return jumps
+    return fixes
 
 
 @kernel

@@ -65,6 +65,7 @@ class Fleet:
     # and shared_identity. A vessel that sent no valid position has a row and no track.
     vessels: pl.DataFrame
     jumps: Tracks  # by vessel, the fixes that were out of reach of the ones before
+    discarded: Tracks  # by vessel, those out of order or at 0, 0; other fixes were judged by them
     declarations: pl.DataFrame  # of draught and destination, by vessel and time
     cleaning: Step  # what cleaning kept and dropped
     steps: dict[str, Step] = field(default_factory=dict)  # and what each later step did

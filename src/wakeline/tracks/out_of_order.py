@@ -8,6 +8,7 @@ import math
 from wakeline.compiled import Ints, kernel
 from wakeline.geo.sphere import KNOT, METRES_PER_DEGREE, wrap
 from wakeline.store.runs import Rows
+from wakeline.tracks.tracklets import OUT_OF_ORDER, Membership
 
 _SLOWEST = 3.0  # knots; a slower ship's course is too noisy to judge by
 _SHORTEST_STEP = 30.0  # metres; less may be GPS noise
@@ -21,21 +22,33 @@ LONGEST_LAG = 3600.0  # seconds within which the ship must be seen ahead again
 
 
 @kernel
-def drop_out_of_order(rows: Rows, points: Ints, offsets: Ints) -> None:
-    """Remove them from `points`, the rows of each track, and close up it and `offsets`."""
-    kept = i = offsets[0]
+def drop_out_of_order(rows: Rows, tracklet: Membership, points: Ints, offsets: Ints) -> None:
+    """Mark them, remove them from `points`, the rows of each track, and close up `offsets`."""
+    start = offsets[0]
     for track in range(len(offsets) - 1):
-        first, end = kept, offsets[track + 1]
-        while i < end:
-            if kept - first >= 2 and not 0 <= rows[points[i]]["sog"] < _SLOWEST:
-                ahead = _ahead_again(rows, points, points[kept - 2], points[kept - 1], i, end)
-                if ahead < 0:
-                    kept -= 1
-                elif ahead > i:
-                    i = ahead
-            points[kept] = points[i]
-            kept, i = kept + 1, i + 1
-        offsets[track + 1] = kept
+        first, end = offsets[track], offsets[track + 1]
+        kept, size = _sweep(rows, tracklet, points, first, start, end), end - start
+        while kept - first < size:  # until none is left, so that cleaning twice changes nothing
+            kept, size = _sweep(rows, tracklet, points, first, first, kept), kept - first
+        start, offsets[track + 1] = end, kept
+
+
+@kernel
+def _sweep(rows: Rows, tracklet: Membership, points: Ints, first: int, i: int, end: int) -> int:
+    """Move those of `points[i:end]` that are in order down to `first`; gives their new end."""
+    kept = first
+    while i < end:
+        if kept - first >= 2 and not 0 <= rows[points[i]]["sog"] < _SLOWEST:
+            ahead = _ahead_again(rows, points, points[kept - 2], points[kept - 1], i, end)
+            if ahead < 0:
+                kept -= 1
+                tracklet[points[kept]] = OUT_OF_ORDER
+            while i < ahead:
+                tracklet[points[i]] = OUT_OF_ORDER
+                i += 1
+        points[kept] = points[i]
+        kept, i = kept + 1, i + 1
+    return kept
 
 
 @kernel

@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 from wakeline.compiled import Floats, Ints, kernel
 from wakeline.geo.sphere import KNOT, METRES_PER_DEGREE, distance, within, wrap
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.segmentation import DEPARTURE_WINDOW, SHORTEST_LEG, UNDER_WAY, Segmentation
+from wakeline.tracks.segmentation import (
+    DEPARTURE_WINDOW,
+    SHORTEST_LEG,
+    STILL,
+    UNDER_WAY,
+    Segmentation,
+)
 
 States = NDArray[np.int8]
 MOVING, STOPPED, UNKNOWN = 0, 1, 2
@@ -111,6 +117,7 @@ def _mark_halts(
     wander_radius: float,
     wander_time: float,
 ) -> None:
+    farthest = 2 * wander_radius * max(1.0, min_speed / STILL)
     for track in range(len(offsets) - 1):
         first, last = offsets[track], offsets[track + 1] - 1
         j = marked = first
@@ -121,7 +128,7 @@ def _mark_halts(
             seconds = time[j] - time[i]
             if states[i] == UNKNOWN or seconds < min_stop:
                 continue
-            reach, middle = min(min_speed * KNOT * seconds, 2 * wander_radius), (i + j) // 2
+            reach, middle = min(min_speed * KNOT * seconds, farthest), (i + j) // 2
             if abs(lat[j] - lat[i]) * METRES_PER_DEGREE > reach:
                 continue
             # A ship that turns round also ends where it began, but is elsewhere in between.

@@ -21,13 +21,17 @@ from wakeline.tracks.fleet import Fleet
 
 
 def summary(fleet: Fleet) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The fleet's share of `Cleaned.vessels` and `Cleaned.jumps`."""
-    tracks, jumps, count = fleet.tracks, fleet.jumps, len(fleet.vessels)
+    """The fleet's share of `Cleaned.vessels` and `Cleaned.dropped`."""
+    tracks, count = fleet.tracks, len(fleet.vessels)
     vessels = fleet.vessels.with_columns(
         rows=np.bincount(tracks.vessel, tracks.sizes, count).astype(np.int64),
         hulls=np.bincount(tracks.vessel, minlength=count),
     )
-    return vessels, jumps.to_frame().insert_column(0, fleet.ids(jumps)[jumps.track_of_point])
+    dropped = (
+        fixes.to_frame().select(fleet.ids(fixes)[fixes.track_of_point], pl.all(), jump=jump)
+        for fixes, jump in ((fleet.jumps, True), (fleet.discarded, False))
+    )
+    return vessels, pl.concat(dropped)
 
 
 @dataclass(frozen=True)
@@ -37,17 +41,18 @@ class CleanedPart:
     path: Path
     first_row: int
     vessels: pl.DataFrame
-    jumps: pl.DataFrame  # with `vessel`, their row in `vessels`
+    dropped: pl.DataFrame  # with `vessel`, their row in `vessels`
     voyage_data: bool
 
     @classmethod
     def split(cls, path: Path, cleaned: Cleaned, *, voyage_data: bool) -> list[Self]:
         vessels, sizes = cleaned.vessels, cleaned.vessels["rows"].to_numpy()
         numbers = vessels.select("mmsi", vessel=pl.int_range(pl.len()))
-        jumps = cleaned.jumps.join(numbers, "mmsi", maintain_order="left")
+        dropped = cleaned.dropped.join(numbers, "mmsi", maintain_order="left")
+        dropped = dropped.sort("vessel", maintain_order=True)
         starts, parts = offsets_of(sizes), []
         for first, end in pairwise(part_bounds(sizes)):
-            own = jumps[slice(*np.searchsorted(jumps["vessel"], [first, end]))]
+            own = dropped[slice(*np.searchsorted(dropped["vessel"], [first, end]))]
             own = own.with_columns(pl.col("vessel") - first)
             parts.append(
                 cls(path.absolute(), int(starts[first]), vessels[first:end], own, voyage_data)
@@ -64,9 +69,12 @@ class CleanedPart:
         declarations = _declarations(frame, tracks)
         if several:
             tracks = _by_hull(tracks, frame["hull"].to_numpy())
-        jumps = _tracks(self.jumps, np.bincount(self.jumps["vessel"], minlength=len(sizes)))
+        jumps, discarded = (
+            _tracks(fixes, np.bincount(fixes["vessel"], minlength=len(sizes)))
+            for fixes in (self.dropped.filter("jump"), self.dropped.filter(jump=False))
+        )
         vessels = self.vessels.drop("rows", "hulls")
-        return Fleet(tracks, vessels, jumps, declarations, Step(len(frame)))
+        return Fleet(tracks, vessels, jumps, discarded, declarations, Step(len(frame)))
 
 
 @dataclass(frozen=True)

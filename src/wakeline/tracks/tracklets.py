@@ -14,7 +14,7 @@ from wakeline.geo.sphere import KNOT, distance, within
 from wakeline.store.runs import Rows
 
 Membership = NDArray[np.int32]  # for each row its tracklet, or else why it is dropped:
-DUPLICATE, JUMP, NO_POSITION = -1, -2, -3
+DUPLICATE, JUMP, NO_POSITION, OUT_OF_ORDER = -1, -2, -3, -4
 
 HORIZON = 24 * 3600.0  # seconds before and after a fix in which its tracklet is judged
 

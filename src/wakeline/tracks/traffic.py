@@ -85,9 +85,7 @@ class Traffic:
             raise WakelineError("This traffic has been closed; read the files again.")
         run = self._cluster.map if self._cluster else map_on_threads
         tasks = ((part, self._keeping(number, part)) for number, part in enumerate(self._parts))
-        clean = partial(
-            clean_rows, max_speed=self.jump_speed, cleaned_before=self.tally.cleaned_before
-        )
+        clean = partial(clean_rows, max_speed=self.jump_speed)
         steps: dict[str, Step] = {}
         cleaning = Step()
         for number, outcome in enumerate(run(partial(_work_on, function, clean), tasks)):

@@ -12,7 +12,7 @@ from wakeline.ais.tally import Step
 from wakeline.compiled import Floats, Ints, Mask, kernel
 from wakeline.tracks.arrays import Tracks, as_datetimes, offsets_of
 from wakeline.tracks.segmentation import Segmentation
-from wakeline.tracks.stops import MOVING, STOPPED, States, runs_of
+from wakeline.tracks.stops import MOVING, STOPPED, UNKNOWN, States, runs_of
 from wakeline.tracks.turns import reversals
 
 
@@ -40,8 +40,10 @@ class Journeys:
         kept, spanned = len(points) - shared, int((last - first + 1).sum()) - shared
 
         at_rest = _stopped_outside(states, first, last)
+        too_fast = _too_fast(tracks, first, last, settings.max_speed)
         dropped = {
-            "thinned": spanned - kept,
+            "too fast": too_fast,
+            "thinned": spanned - kept - too_fast,
             "stopped": at_rest,
             "in too short a segment": len(states) - spanned - at_rest,
         }
@@ -65,8 +67,11 @@ def find_voyages(
     """Runs of trips, with the stops between them, that no long stay or silence interrupts."""
     starts = np.ones(len(trips.track), np.bool_)
     pause = tracks.time[trips.first[1:]] - tracks.time[trips.last[:-1]]
+    if settings.voyage_gap > settings.long_stay:  # then a silence that it allows is no stay
+        lost = np.append(0, np.cumsum(np.diff(tracks.time) * (states[:-1] == UNKNOWN)))
+        pause -= lost[trips.first[1:]] - lost[trips.last[:-1]]
     starts[1:] = (pause >= settings.long_stay) | (trips.track[1:] != trips.track[:-1])
-    if settings.voyage_gap < settings.long_stay:
+    if settings.voyage_gap != settings.long_stay:
         silences = np.flatnonzero(np.diff(tracks.time) > settings.voyage_gap)
         before = np.searchsorted(silences, [trips.last[:-1], trips.first[1:]])
         starts[1:] |= before[0] < before[1]
@@ -91,6 +96,14 @@ def _thinned(tracks: Tracks, first: Ints, last: Ints, settings: Segmentation) ->
     limits = float(settings.thin), float(settings.max_speed)
     _thin(tracks.time, tracks.sog, first, last, *limits, points, offsets)
     return points[: offsets[-1]], offsets
+
+
+def _too_fast(tracks: Tracks, first: Ints, last: Ints, max_speed: float) -> int:
+    """How many fixes in the spans from `first` to `last` report more than that."""
+    if max_speed == math.inf:
+        return 0
+    fast = np.flatnonzero(tracks.sog > max_speed)
+    return int((np.append(last, -1)[np.searchsorted(first, fast, "right") - 1] >= fast).sum())
 
 
 def _stopped_outside(states: States, first: Ints, last: Ints) -> int:

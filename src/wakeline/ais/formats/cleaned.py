@@ -21,6 +21,7 @@ from wakeline.errors import WakelineError
 VERSION = 1
 ROW_GROUP_ROWS = 2**16  # small, as a part decodes the whole of each group that it touches
 _KEY, _KIND = "wakeline", "cleaned positions"
+_TABLES = "vessels", "dropped"
 _WRITER_WITHIN = 512  # bytes from the end of the file
 
 
@@ -31,14 +32,14 @@ class Cleaned:
     # In id order: the particulars, `first_seen`, `last_seen`, `shared_identity`, and the numbers
     # of its `rows` and `hulls`. Vessels without a valid position are here too.
     vessels: pl.DataFrame
-    jumps: pl.DataFrame  # `mmsi` and the fix, by vessel and time
+    dropped: pl.DataFrame  # `mmsi`, the fix and whether it is a `jump`; each kind by time
     jump_speed: float
     derived: tuple[str, ...]  # of `sog` and `cog`, those that the source lacked
 
     def metadata(self) -> dict[str, str]:
         about = {"kind": _KIND, "version": VERSION}
         about |= {"jump_speed": self.jump_speed, "derived": self.derived}
-        tables = {f"{_KEY}.{name}": _packed(getattr(self, name)) for name in ("vessels", "jumps")}
+        tables = {f"{_KEY}.{name}": _packed(getattr(self, name)) for name in _TABLES}
         return {_KEY: json.dumps(about), **tables}
 
     @classmethod
@@ -50,13 +51,13 @@ class Cleaned:
             about = json.loads(metadata[_KEY])
             if about["version"] > VERSION:
                 raise WakelineError(f"{name} was written by a later Wakeline; upgrade to read it.")
-            vessels, jumps = (_unpacked(metadata[f"{_KEY}.{x}"]) for x in ("vessels", "jumps"))
+            vessels, dropped = (_unpacked(metadata[f"{_KEY}.{name}"]) for name in _TABLES)
             rows = scan(path).select(pl.len()).collect().item()
             with path.open("rb") as file:
                 file.seek(-_WRITER_WITHIN, io.SEEK_END)
                 # Polars never carries metadata over to another file. Other libraries do.
                 untouched = b"Polars" in file.read() and rows == vessels["rows"].sum()
-            cleaned = cls(vessels, jumps, about["jump_speed"], tuple(about["derived"]))
+            cleaned = cls(vessels, dropped, about["jump_speed"], tuple(about["derived"]))
         return cleaned if untouched else None
 
     @classmethod
@@ -70,8 +71,8 @@ class Cleaned:
     def table(self, name: str, path: Path) -> Table:
         """As it was before cleaning, for joining it to other input or filtering it."""
         kept = lazy_table(name, scan(path).drop(self.derived))
-        unheard = self.vessels.filter(rows=0)
-        rest = pl.concat([scan(path).clear().collect(), self.jumps, unheard], how="diagonal")
+        dropped, unheard = self.dropped.drop("jump"), self.vessels.filter(rows=0)
+        rest = pl.concat([scan(path).clear().collect(), dropped, unheard], how="diagonal")
 
         def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
             yield from kept.chunks(columns, numeric)

@@ -70,7 +70,7 @@ def off_route(lanes: Lanes, settings: OffRouteSettings = DEFAULTS) -> pl.DataFra
 def _detour(lanes: Lanes, spells: Spells, chosen: Ints, depth: Floats) -> Floats:
     """Ships join and leave routes all the time; going out and coming back needs a reason."""
     left, rejoined = lanes.on_passage(spells.first, -1), lanes.on_passage(spells.last, 1)
-    returned = lanes.last_followed(spells.first) == lanes.next_followed(spells.last)
+    returned = lanes.same_route_around(spells.first, spells.last)
     # Where reception ends before the ship is back, it is enough that it was heading back.
     first, last = spells.bounds[:-1], spells.bounds[1:] - 1
     route = lanes.route_map.stations.route[lanes.station[chosen]]

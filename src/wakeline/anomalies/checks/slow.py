@@ -28,7 +28,7 @@ def slow(lanes: Lanes, settings: SlowSettings = DEFAULTS) -> pl.DataFrame:
     low, usual, _ = lanes.speeds[0].T
     crawl = np.minimum(settings.share_of_low * low, settings.share_of_usual * usual)
     limit = np.maximum(crawl, np.minimum(low, settings.share_of_own * _cruising(lanes)))
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         excess = np.where(lanes.knots >= STILL, limit / lanes.knots, 0)
     return unusual_speed(lanes, "slow", excess, settings.marked_excess, settings.alarming_minutes)
 
