@@ -28,7 +28,7 @@ _DAMAGE = (
     *(zlib.error, zstd.ZstdError, lzma.LZMAError),
 )
 _FIRST_BLOCK_BYTES = 2**20  # small, because the layout is drafted from it
-_BLOCK_BYTES = 8 * 2**20
+_BLOCK_BYTES = 32 * 2**20  # reached in steps, so that a short file is shared among threads too
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class File:
             size = _FIRST_BLOCK_BYTES
             while block := self._to_end_of_line(stream, size):
                 yield block
-                size = _BLOCK_BYTES
+                size = min(4 * size, _BLOCK_BYTES)
 
     def _to_end_of_line(self, stream: IO[bytes], size: int) -> bytes:
         if self.path is None:
