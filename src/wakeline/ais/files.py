@@ -28,7 +28,7 @@ _DAMAGE = (
     *(zlib.error, zstd.ZstdError, lzma.LZMAError),
 )
 _FIRST_BLOCK_BYTES = 2**20  # small, because the layout is drafted from it
-_BLOCK_BYTES = 32 * 2**20  # reached in steps, so that a short file is shared among threads too
+_BLOCK_BYTES = 16 * 2**20  # reached in steps, so that a short file is shared among threads too
 
 
 @dataclass(frozen=True)
