@@ -1,6 +1,7 @@
 """Cleaning: one time-ordered track for each hull, without duplicates or jumps."""
 
 from collections import Counter
+from typing import SupportsInt
 
 import numpy as np
 import polars as pl
@@ -64,7 +65,7 @@ def clean_rows(rows: Rows, vessels: pl.DataFrame, voyages: pl.DataFrame, max_spe
 
     lost = np.flatnonzero(tracklet < 0)
     reason = tracklet[lost]
-    dropped = {
+    dropped: dict[str, SupportsInt] = {
         "duplicate": np.count_nonzero(reason == DUPLICATE),
         "position jump": np.count_nonzero(reason == JUMP),
         "out of order": np.count_nonzero(reason == OUT_OF_ORDER),

@@ -137,7 +137,7 @@ def _ones(word: np.uint64) -> int:
 
 
 @kernel
-def _quoted_width(data: NDArray[np.uint8], start: int, end: int, separator: int) -> int:
+def _quoted_width(data: NDArray[np.uint8], start: int | np.int64, end: int, separator: int) -> int:
     """The number of fields in a line with quotes, or -1 if a quote is out of place."""
     if data[end - 1] == _RETURN:
         end -= 1
