@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -98,20 +99,22 @@ def _thinned(tracks: Tracks, first: Ints, last: Ints, settings: Segmentation) ->
     return points[: offsets[-1]], offsets
 
 
+def _spanned(first: Ints, last: Ints, a: Ints, b: Ints) -> Mask:
+    """Whether the fixes from `a` to `b` lie in one of the spans from `first` to `last`."""
+    return np.asarray(np.append(last, -1)[np.searchsorted(first, a, "right") - 1] >= b)
+
+
 def _too_fast(tracks: Tracks, first: Ints, last: Ints, max_speed: float) -> int:
     """How many fixes in the spans from `first` to `last` report more than that."""
     if max_speed == math.inf:
         return 0
     fast = np.flatnonzero(tracks.sog > max_speed)
-    return int((np.append(last, -1)[np.searchsorted(first, fast, "right") - 1] >= fast).sum())
+    return int(_spanned(first, last, fast, fast).sum())
 
 
 def _stopped_outside(states: States, first: Ints, last: Ints) -> int:
     """How many fixes of stops lie in none of the spans from `first` to `last`."""
-
-    def spanned(a: Ints, b: Ints) -> Mask:
-        return np.asarray(np.append(last, -1)[np.searchsorted(first, a, "right") - 1] >= b)
-
+    spanned = partial(_spanned, first, last)
     begins, ends = runs_of(states, STOPPED)
     fixes = ends - begins + 1 - spanned(begins, begins) - spanned(ends, ends)
     return int(fixes[~spanned(begins, ends)].sum())
