@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-import polars as pl
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -45,6 +43,8 @@ def map_ahead(
 
 def thread_count() -> int:
     """As many as Polars uses, which POLARS_MAX_THREADS sets."""
+    import polars as pl
+
     return min(pl.thread_pool_size(), _MOST_THREADS)
 
 

@@ -15,6 +15,7 @@ def test_one_helper_starts_when_something_is_compiled_and_ends_with_the_command(
     monkeypatch.setattr(
         subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
     )
+    compile_ahead.wrap(0.0)
     with compile_ahead.compiling_ahead():
         assert not started
         double = numba.njit(lambda number: 2 * number)

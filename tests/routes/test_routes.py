@@ -1,6 +1,8 @@
 """Learning and assigning, on synthetic traffic whose routes are known."""
 
 import json
+import threading
+import time
 import zipfile
 from datetime import timedelta
 from pathlib import Path
@@ -201,8 +203,8 @@ def test_a_trip_that_is_nearly_all_gap_is_matched_by_its_ends(route_map):
 
 
 def test_threads_change_no_route(traffic, route_map, monkeypatch):
-    monkeypatch.setattr("wakeline.routes.discovery._POINTS_FOR_THREADS", 0)
-    monkeypatch.setattr("wakeline.routes.discovery.thread_count", lambda: 5)
+    monkeypatch.setattr("wakeline.routes.matching._POINTS_FOR_THREADS", 0)
+    monkeypatch.setattr("wakeline.routes.matching.thread_count", lambda: 5)
     for route, expected in zip(learn_routes(traffic).routes, route_map.routes, strict=True):
         np.testing.assert_array_equal(route.flow, expected.flow)
         np.testing.assert_array_equal(route.speeds, expected.speeds)
@@ -213,6 +215,26 @@ def test_distant_waters_share_one_map():
     learned = learn_routes(pl.concat([ships(100, 20, TRUNK, at=(170.0, 30.0)), far]))
     assert [route.trips for route in learned.routes] == [20, 10]
     assert learned.area.west > 169 and learned.area.east < -169
+
+
+def test_helper_processes_change_no_byte(monkeypatch, tmp_path):
+    traffic = pl.concat([ships(100 * n, 8, CORNER, at=(10.0 * n, 40.0)) for n in range(1, 4)])
+    learn_routes(traffic).save(tmp_path / "alone")
+    monkeypatch.setattr("wakeline.processes.allowed", True)
+    monkeypatch.setattr("wakeline.routes.discovery._POINTS_FOR_HELPER", 1)
+    monkeypatch.setattr("wakeline.routes.discovery.thread_count", lambda: 2)
+    taken = []
+
+    def unhurried(waiting):
+        """This process takes nothing until the helper has."""
+        while threading.current_thread() is threading.main_thread() and not taken:
+            time.sleep(0.01)
+        taken.append(threading.current_thread())
+        return waiting.popleft() if waiting else None
+
+    monkeypatch.setattr("wakeline.processes._next_of", unhurried)
+    learn_routes(traffic).save(tmp_path / "helped")
+    assert (tmp_path / "alone").read_bytes() == (tmp_path / "helped").read_bytes()
 
 
 def test_row_order_changes_no_byte(traffic, route_map, tmp_path):

@@ -1,19 +1,19 @@
 """On a first run, a second process compiles the loops that find windows, trips and routes.
 
-Numba compiles one function at a time in a process. These loops are needed late, so they reach its
-cache while the command is compiling those that read and clean.
+Numba compiles one function at a time in a process. The helper starts with the loops that are needed
+last, while the command compiles those that read and clean, and they meet in the middle.
 """
 
-import subprocess
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numba.core import event
 
+from wakeline.geo.sphere import wrap
+from wakeline.processes import start_module
 from wakeline.routes.discovery import find_routes
 from wakeline.threads import thread_count
 from wakeline.tracks.arrays import Tracks
@@ -27,14 +27,13 @@ from wakeline.vessels.segments import ANY_RATE_WINDOWS
 class _Helper(event.Listener):
     """Starts when Numba first finds its cache wanting."""
 
-    process: subprocess.Popen[bytes] | None = None
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack, self._wanted = stack, thread_count() > 1
 
     def on_start(self, event: Any) -> None:
-        if self.process is None and thread_count() > 1:
-            quiet = subprocess.DEVNULL
-            command = [sys.executable, "-P", "-m", __name__]  # -P: nothing from the current folder
-            with suppress(OSError):  # the command then compiles everything itself
-                self.process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+        if self._wanted:
+            self._wanted = False
+            start_module(__name__, self._stack)  # failing that, the command compiles everything
 
     def on_end(self, event: Any) -> None:
         pass
@@ -42,14 +41,9 @@ class _Helper(event.Listener):
 
 @contextmanager
 def compiling_ahead() -> Iterator[None]:
-    helper = _Helper()
-    try:
-        with event.install_listener("numba:compile", helper):
-            yield
-    finally:
-        if helper.process is not None:
-            helper.process.kill()
-            helper.process.wait()
+    with ExitStack() as stack, event.install_listener("numba:compile", _Helper(stack)):
+        wrap(0.0)  # the smallest loop tells whether the cache is empty
+        yield
 
 
 def exercise_loops(ships: int = 12, fixes: int = 60) -> int:
@@ -62,10 +56,10 @@ def exercise_loops(ships: int = 12, fixes: int = 60) -> int:
         offsets=np.arange(ships + 1) * fixes,
         vessel=np.arange(ships),
     )
-    cut(tracks, ANY_RATE_WINDOWS)
+    routes = find_routes(tracks)
     segments = Segments(tracks, pl.Series(tracks.vessel), SEGMENTATION)
-    routes = find_routes(segments.trips.tracks)
-    _ = segments.stops, Legs.of(tracks)
+    _ = Legs.of(tracks), segments.stops, segments.trips
+    cut(tracks, ANY_RATE_WINDOWS)
     return len(routes)
 
 

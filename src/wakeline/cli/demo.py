@@ -10,9 +10,10 @@ from wakeline.cli.printing import PagePath, console, say, show_table
 def command(output: PagePath = Path("wakeline-demo.html")) -> None:
     """Show everything on real traffic in New York Harbor, offline."""
     from wakeline.cli.compile_ahead import compiling_ahead
-    from wakeline.report.api import write_report
 
     with compiling_ahead():
+        from wakeline.report.api import write_report
+
         answers = write_report(
             [sample.hour, sample.week], output, title="New York Harbor", credit=sample.CREDIT
         )

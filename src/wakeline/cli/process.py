@@ -6,11 +6,14 @@ import gc
 import os
 import sys
 
+from wakeline import processes
+
 # For glibc's mallopt: M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX.
 _KEEP_FREED_MEMORY = {-1: 2**29, -3: 2**25, -8: 1}
 
 
 def tune() -> None:
+    processes.allowed = True
     # Looking for cycles among the libraries' objects would cost a third of a second a run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -2,10 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -26,7 +25,7 @@ from wakeline.routes.growth import FEWEST_TRIPS
 from wakeline.routes.network import RouteNetwork
 from wakeline.routes.route import Route
 from wakeline.routes.statistics import count_traffic, named
-from wakeline.threads import await_result, map_on_threads
+from wakeline.threads import await_result
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 
@@ -87,10 +86,7 @@ class TripSample:
         )
 
     def find_routes(self, within: Sequence[Area] = ()) -> RouteNetwork:
-        if within:
-            routes = list(chain(*map_on_threads(find_routes, _by_area(self.trips, within))))
-        else:  # Ctrl-C waits for a thread, so one long search stays on this one
-            routes = find_routes(self.trips)
+        routes = find_routes(_within(self.trips, within) if within else self.trips)
         if not routes:
             raise TooLittleTraffic(
                 f"Too little traffic to learn routes: a route needs {FEWEST_TRIPS} or more "
@@ -141,9 +137,8 @@ def measure_use(
     return RouteMap(network.area, routes, baseline), matched
 
 
-def _by_area(trips: Tracks, areas: Sequence[Area]) -> Iterator[Tracks]:
-    """Each trip goes to the first area that holds its middle."""
+def _within(trips: Tracks, areas: Sequence[Area]) -> Tracks:
+    """Those whose middle lies in one of the areas."""
     middle = trips.offsets[:-1] + trips.sizes // 2
-    inside = np.array([area.contains(trips.lon[middle], trips.lat[middle]) for area in areas])
-    for first in inside & (inside.cumsum(axis=0) == 1):
-        yield trips.take(first)
+    inside = [area.contains(trips.lon[middle], trips.lat[middle]) for area in areas]
+    return trips.take(np.any(inside, axis=0))

@@ -1,22 +1,24 @@
 """Finding routes: QuickBundles proposes, growth joins, and only new water makes a new route."""
 
 from collections.abc import Iterator
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, Mask
+from wakeline.processes import map_with_helpers
 from wakeline.routes.corridor import Corridor, Demand
 from wakeline.routes.corridor_loops import ALIGNED
 from wakeline.routes.growth import FEWEST_TRIPS, NARROWEST_M, Candidate, at_most, grow
-from wakeline.routes.matching import NO_ROUTE, match_paths, tolerant
+from wakeline.routes.matching import NO_ROUTE, match_on_threads, match_paths, tolerant
 from wakeline.routes.path_index import PathIndex
 from wakeline.routes.quickbundles import QuickBundles
 from wakeline.routes.route import Route
 from wakeline.routes.sections import median, smoothed
 from wakeline.routes.statistics import measure_routes
-from wakeline.threads import map_on_threads, thread_count
+from wakeline.routes.waters import separate_waters
+from wakeline.threads import thread_count
 from wakeline.tracks.arrays import Tracks, offsets_of
 from wakeline.tracks.paths import Paths, after_gap, norm
 from wakeline.tracks.segmentation import SHORTEST_TRIP
@@ -35,7 +37,7 @@ _SMALLEST_NEIGHBOUR = 0.004  # of the traffic on any route nearby
 _SPUR = 0.15  # of a branch's own traffic
 _SLENDER = 3.0  # a route is this many times longer than wide
 _CELL_SHARE, _SMALLEST_CELL_M = 1 / 12, 400.0  # of the index; a share of the mean length
-_POINTS_FOR_THREADS = 5000  # for each route
+_POINTS_FOR_HELPER = 60_000  # whose search outlasts the start of another process
 _MOST_SAMPLED = 200  # trips, for a seed's width and for the traffic around a route
 
 
@@ -50,9 +52,9 @@ class _Overlap(NamedTuple):
 def find_routes(trips: Tracks) -> list[Route]:
     """The routes that the trips keep to, not yet named. The result depends on the trips' order."""
     paths = Paths.of(trips)
-    found = discover(heard_stretches(paths, trips))
+    found = _discover_by_waters(heard_stretches(paths, trips))
     corridors, flows = [each.corridor for each in found], [each.flow for each in found]
-    route = _matched(paths, corridors, flows)
+    route = match_on_threads(paths, corridors, flows).route
     # A route can lose its trips to one that was found later and fits them better.
     used = np.bincount(route[route != NO_ROUTE], minlength=len(found)) >= FEWEST_TRIPS
     orphans = np.flatnonzero(np.append(~used, False)[route])
@@ -62,13 +64,12 @@ def find_routes(trips: Tracks) -> list[Route]:
     return measure_routes(corridors, route, paths, trips.sog)
 
 
-def _matched(paths: Paths, corridors: list[Corridor], flows: list[Floats]) -> Ints:
-    """Each path's route. Threads pay only where the compiled loops outweigh Python's."""
-    if len(paths.points) <= _POINTS_FOR_THREADS * max(len(corridors), 1):
-        return match_paths(paths, corridors, flows).route
-    shares = map(paths.take, np.array_split(np.arange(len(paths)), thread_count()))
-    matches = map_on_threads(lambda share: match_paths(share, corridors, flows).route, shares)
-    return np.concatenate(list(matches))
+def _discover_by_waters(paths: Paths) -> list[Candidate]:
+    """Each route is grown from the trips that earlier ones left, so one water takes one core."""
+    waters = separate_waters(paths)
+    beside_largest = sum(len(each.points) for each in waters[1:])
+    helpers = min(thread_count(), len(waters), 1 + beside_largest // _POINTS_FOR_HELPER) - 1
+    return list(chain(*map_with_helpers(discover, waters, helpers)))
 
 
 def heard_stretches(paths: Paths, trips: Tracks) -> Paths:

@@ -9,6 +9,7 @@ from wakeline.compiled import Floats, Ints
 from wakeline.routes.corridor import Corridor, Demand
 from wakeline.routes.path_index import PathIndex
 from wakeline.routes.sections import median
+from wakeline.threads import map_on_threads, thread_count
 from wakeline.tracks.paths import Paths
 
 NO_ROUTE = -1
@@ -17,6 +18,7 @@ _LEAST_WIDTHS = 1.5  # sailed inside, by a trip that is mostly elsewhere
 _LONGEST_INSIDE = 1.5  # of the route's length
 # Where routes share water and hold a trip equally, the likelier one takes it.
 _DENSITY_WEIGHT, _SPAN_WEIGHT, _OFFSET_WEIGHT = 0.02, 0.05, 0.03
+_POINTS_FOR_THREADS = 5000  # for each route
 
 
 class Match(NamedTuple):
@@ -49,6 +51,15 @@ def match_paths(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Flo
     again = _best_routes(whole.take(gappy), corridors, flows)
     match.route[unmatched[gappy]], match.offset_m[unmatched[gappy]] = again
     return match
+
+
+def match_on_threads(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Floats]) -> Match:
+    """The same for many paths. Threads pay only where the compiled loops outweigh Python's."""
+    if len(paths.points) <= _POINTS_FOR_THREADS * max(len(corridors), 1):
+        return match_paths(paths, corridors, flows)
+    shares = np.array_split(np.arange(len(paths)), thread_count())
+    matches = map_on_threads(lambda rows: match_paths(paths.take(rows), corridors, flows), shares)
+    return Match(*map(np.concatenate, zip(*matches, strict=True)))
 
 
 def _best_routes(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Floats]) -> Match:

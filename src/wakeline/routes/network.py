@@ -12,7 +12,7 @@ from wakeline.compiled import Floats, Ints
 from wakeline.geo.area import Area
 from wakeline.learning.model_file import Member, ModelFile, open_model, save_model
 from wakeline.routes import geojson
-from wakeline.routes.matching import Match, match_paths
+from wakeline.routes.matching import Match, match_on_threads
 from wakeline.routes.placement import Placement, Stations, place_on
 from wakeline.routes.route import Route
 from wakeline.tracks.arrays import Tracks, offsets_of
@@ -63,7 +63,7 @@ class RouteNetwork:
     def match(self, tracks: Tracks) -> Match:
         """The route, if any, that holds at least half of each track."""
         corridors = [route.geometry for route in self.routes]
-        return match_paths(Paths.of(tracks), corridors, [route.flow for route in self.routes])
+        return match_on_threads(Paths.of(tracks), corridors, [route.flow for route in self.routes])
 
     def locate(self, lon: Floats, lat: Floats, route: Ints) -> Placement:
         """Each point against the given route, however far away it is."""

@@ -9,7 +9,6 @@ from functools import partial
 import polars as pl
 
 from wakeline.ais.formats.json.keys import TIME, subject
-from wakeline.ais.formats.nmea import log_table
 from wakeline.ais.schema.numbers import as_text
 from wakeline.ais.schema.times import Clock
 from wakeline.ais.table import Chunk, PendingChunk, Table
@@ -25,6 +24,8 @@ def sentence_table(records: Table) -> Table | None:
     """The messages in the first column that holds sentences, if any does."""
     if (column := _sentence_column(records)) is None:
         return None
+    from wakeline.ais.formats.nmea import log_table  # late, as every CSV comes by this module
+
     clocks = [name for clock in _ARRIVAL for name in records.header if _key(name) == clock]
     clocks = clocks or [name for name in records.header if subject(_key(name)) & TIME]
     clocks = [name for name in clocks if name != column]
