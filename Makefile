@@ -35,5 +35,5 @@ $(VENV)/plain: pyproject.toml | $(BIN)/python
 
 $(VENV)/dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) torch==2.13.0
-	$(INSTALL) -c constraints.txt -e ".[train,cluster,dev]"
+	$(INSTALL) -c constraints.txt -e ".[train,cluster,gis,dev]"
 	touch $@

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from wakeline import sample
     from wakeline.errors import WakelineError
     from wakeline.output.cleaned_file import write_cleaned
+    from wakeline.output.tables import write_table
     from wakeline.pipeline.anomalies import find_anomalies
     from wakeline.pipeline.assignment import assign_routes
+    from wakeline.pipeline.counts import count_traffic
     from wakeline.pipeline.route_map import RouteMap
     from wakeline.pipeline.routes import learn_routes
+    from wakeline.pipeline.stops import find_stops
     from wakeline.pipeline.waterway_classifier import WaterwayClassifier
     from wakeline.report import figures
     from wakeline.report.api import write_report
@@ -35,15 +38,18 @@ __all__ = [
     "assign_routes",
     "classify",
     "clean",
+    "count_traffic",
     "cut_tracks",
     "evaluate",
     "figures",
     "find_anomalies",
+    "find_stops",
     "learn_routes",
     "read",
     "sample",
     "write_cleaned",
     "write_report",
+    "write_table",
 ]
 
 # Names load on first use, so that `wakeline --help` imports neither Polars nor Numba.
@@ -55,13 +61,16 @@ _HOMES = {
     "assign_routes": "pipeline.assignment",
     "classify": "vessels.api",
     "clean": "tracks.api",
+    "count_traffic": "pipeline.counts",
     "cut_tracks": "tracks.api",
     "evaluate": "vessels.api",
     "find_anomalies": "pipeline.anomalies",
+    "find_stops": "pipeline.stops",
     "learn_routes": "pipeline.routes",
     "read": "tracks.traffic",
     "write_cleaned": "output.cleaned_file",
     "write_report": "report.api",
+    "write_table": "output.tables",
 }
 _MODULES = {"figures": "report.figures", "sample": "sample"}
 

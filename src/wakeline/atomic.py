@@ -47,7 +47,7 @@ def check_page_path(path: str | os.PathLike[str]) -> Path:
 
 
 def check_model_path(path: str | os.PathLike[str]) -> Path:
-    if Path(path).suffix.lower() in (".csv", ".parquet", ".geojson", ".html"):
+    if Path(path).suffix.lower() in (".csv", ".parquet", ".geojson", ".gpkg", ".html"):
         raise WakelineError(
             f"A model or route map has a format of its own, so end {path} in .model or .routes; "
             "`wakeline routes export` turns a map into GeoJSON or a table."

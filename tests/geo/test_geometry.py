@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pyproj import Geod, Transformer
 
 from wakeline import WakelineError
+from wakeline.ais.shape_file import read_shapes
 from wakeline.geo.area import Area
 from wakeline.geo.cells import Cells
 from wakeline.geo.mercator import Mercator
@@ -64,7 +65,9 @@ def test_open_sea_excludes_land_and_harbours():
 def test_a_polygon_is_more_than_its_box(tmp_path):
     triangle = {"type": "Polygon", "coordinates": [[[0, 0], [2, 0], [0, 2], [0, 0]]]}
     (path := tmp_path / "area.geojson").write_text(json.dumps(triangle))
-    inside = Area.from_geojson(path).contains(np.array([0.5, 1.9]), np.array([0.5, 1.9]))
+    inside = Area.from_shapes(read_shapes(path)).contains(
+        np.array([0.5, 1.9]), np.array([0.5, 1.9])
+    )
     assert inside.tolist() == [True, False]
 
 

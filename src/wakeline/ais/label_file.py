@@ -4,21 +4,15 @@ import math
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
-from wakeline.ais.archives import Unpacker
 from wakeline.ais.formats import tables_in
 from wakeline.ais.formats.frames import frame_table
 from wakeline.ais.identities import canonical_id
-from wakeline.ais.paths import find_paths
+from wakeline.ais.side_files import files_at, whole_frames
 from wakeline.ais.table import Table
-from wakeline.ais.tally import by_reason
-from wakeline.ais.text import Decoder
 from wakeline.errors import WakelineError
 
 _COLUMNS = {"id": "mmsi", "type": "label"}
@@ -63,13 +57,9 @@ def _pairs(source: Any) -> Iterable[tuple[Any, ...]]:
 
 
 def _file_rows(pattern: str | os.PathLike[str]) -> Iterator[tuple[Any, ...]]:
-    with ExitStack() as stack:
-        unpacker = Unpacker(
-            lambda name: Path(stack.enter_context(TemporaryDirectory()), name), Decoder()
-        )
-        for file in (file for path in find_paths([pattern]) for file in unpacker.files(path)):
-            for table in tables_in(file, _COLUMNS):
-                yield from _rows(table)
+    for file in files_at(pattern):
+        for table in tables_in(file, _COLUMNS):
+            yield from _rows(table)
 
 
 def _text(label: object) -> str | None:
@@ -84,10 +74,5 @@ def _rows(table: Table) -> Iterator[tuple[Any, ...]]:
     if missing := [name for name in _COLUMNS.values() if name not in header]:
         raise WakelineError(f"{table.name} has no '{missing[0]}' column; it needs mmsi and label.")
     columns = [header[name] for name in _COLUMNS.values()]
-    for load in table.chunks(columns, ()):
-        chunk = load()
-        if chunk.skipped:
-            raise WakelineError(
-                f"{table.name} has bad rows ({by_reason(chunk.skipped)}); fix them."
-            )
-        yield from chunk.frame[columns].cast(pl.String).iter_rows()
+    for frame in whole_frames(table, columns):
+        yield from frame.cast(pl.String).iter_rows()

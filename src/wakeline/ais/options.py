@@ -128,7 +128,11 @@ def _area(options: Options) -> Area | None:
         raise WakelineError("Give --bbox or --area, not both.")
     if bbox is not None:
         return Area.from_bbox(bbox)
-    return area if area is None or isinstance(area, Area) else Area.from_geojson(area)
+    if area is None or isinstance(area, Area):
+        return area
+    from wakeline.ais.shape_file import read_shapes
+
+    return Area.from_shapes(read_shapes(area))
 
 
 def _instant(given: str | date | None, option: str) -> float | None:

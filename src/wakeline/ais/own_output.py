@@ -16,6 +16,11 @@ _ANSWERS = (
     {"mmsi", "declared_type", "predicted_type", "confidence"},
     {"mmsi", "score", "flagged", "reason", "explanation"},
     {"mmsi", "start", "end", "route", "offset_m"},
+    {"mmsi", "declared_type", "start", "end", "points"},
+    {"mmsi", "declared_type", "stop", "kind", "place"},
+    {"mmsi", "declared_type", "port", "waiting_hours"},
+    {"cell", "hours", "vessels"},
+    {"shape", "count", "vessels"},
     {"route", "trips", "vessels", "length_m"},
 )
 _POSITIONS = ({"mmsi", "declared_type", "hull"}, {"mmsi", "declared_type", "track"})
@@ -24,7 +29,10 @@ _PROBES_PER_CHUNK = 2_000
 
 def is_answer(header: Collection[str]) -> bool:
     """Whether these are the columns of a result that holds no tracks."""
-    return any(columns <= set(header) for columns in _ANSWERS) and not {"sog", "cog"} & set(header)
+    names = set(header)
+    if {"mmsi", "declared_type", "shape"} <= names and "cog" not in names:  # a crossing has a `sog`
+        return True
+    return any(columns <= names for columns in _ANSWERS) and not {"sog", "cog"} & names
 
 
 def steps_from_source(header: Collection[str]) -> int:

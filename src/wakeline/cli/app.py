@@ -10,6 +10,7 @@ from wakeline.cli import (
     anomalies,
     classify,
     clean,
+    count,
     demo,
     evaluate,
     fetch,
@@ -17,6 +18,7 @@ from wakeline.cli import (
     reproduce,
     routes,
     routes_train,
+    stops,
     tracks,
     train,
 )
@@ -80,7 +82,19 @@ def _wakeline(
     """Ship types, routes and anomalies from raw AIS positions. Start with `wakeline demo`."""
 
 
-for module in (demo, fetch, clean, tracks, classify, train, evaluate, anomalies, report):
+for module in (
+    demo,
+    fetch,
+    clean,
+    tracks,
+    stops,
+    count,
+    classify,
+    train,
+    evaluate,
+    anomalies,
+    report,
+):
     app.command(module.__name__.rpartition(".")[2])(module.command)
 for function in (routes.learn, routes.export, routes.assign):
     routes_app.command()(function)

@@ -15,7 +15,7 @@ _FILTERS, _READING, _SCALE = "Filters", "Reading", "Large inputs"
 # Keyword: its type, option, placeholder, panel and help.
 _OPTIONS = {
     "bbox": (str, "--bbox", "W,S,E,N", _FILTERS, "Only positions in this box."),
-    "area": (Path, "--area", "GEOJSON", _FILTERS, "Only positions in these polygons."),
+    "area": (Path, "--area", "SHAPES", _FILTERS, "Only positions in these polygons."),
     "start": (str, "--start", "TIME", _FILTERS, "From this UTC date or time on."),
     "end": (str, "--end", "TIME", _FILTERS, "Before this UTC time, or through this date."),
     "mmsi": (list[str], "--mmsi", "ID,...", _FILTERS, "Only these vessels."),
@@ -58,6 +58,7 @@ def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[...,
     """Replace a command's first parameter, the traffic, by FILES and the options for reading.
 
     An option that the command itself has as a parameter goes to it, and not to the reader.
+    `fixed` are further keywords for the reader, or functions from the arguments to those.
     """
     _, *own = inspect.signature(command).parameters.values()
     passed_on = [keyword for keyword in _OPTIONS if keyword not in {each.name for each in own}]
@@ -70,7 +71,8 @@ def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[...,
         output = arguments.get("output")
         check_not_among(output, [*map(Path, files), *(p for p in others if isinstance(p, Path))])
         given = {keyword: arguments.pop(keyword) for keyword in passed_on}
-        with read(files, **{"voyage_data": False, **given, **fixed}) as traffic:
+        settings = {k: value(arguments) if callable(value) else value for k, value in fixed.items()}
+        with read(files, **{"voyage_data": False, **given, **settings}) as traffic:
             check_not_among(output, traffic.tally.paths)  # a folder may hold an earlier output
             try:
                 command(traffic, **arguments)

@@ -36,7 +36,7 @@ Output = Annotated[
     typer.Option(
         "--output",
         "-o",
-        help="A .csv, .parquet or .geojson file. Without it, a summary is printed.",
+        help="A .csv, .parquet, .geojson or .gpkg file. Without it, a summary is printed.",
         callback=_table_path,
     ),
 ]

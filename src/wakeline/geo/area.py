@@ -1,16 +1,15 @@
-"""A part of the sea: a box, or polygons from GeoJSON."""
+"""A part of the sea: a box, or polygons."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from wakeline.compiled import Floats, Mask
 from wakeline.errors import WakelineError
+from wakeline.geo.shapes import Shapes
 
 
 @dataclass(frozen=True)
@@ -44,28 +43,16 @@ class Area:
         return cls._spanning(west, south, east, north)
 
     @classmethod
-    def from_geojson(cls, path: Any) -> Self:
-        """The union of the polygons in a GeoJSON file or mapping, or a Shapely geometry."""
+    def from_shapes(cls, shapes: Shapes) -> Self:
+        """The union of the polygons among them."""
         import shapely
 
-        try:
-            if isinstance(path, str | os.PathLike):
-                text = Path(path).expanduser().read_text(encoding="utf-8-sig")
-            else:
-                text, path = json.dumps(getattr(path, "__geo_interface__", path)), "given"
-            shapes = shapely.from_geojson(text)
-        except (OSError, TypeError, UnicodeError, shapely.errors.GEOSException) as error:
-            raise WakelineError(f"Cannot read the area {path} as GeoJSON: {error}.") from error
-        parts = shapely.make_valid(shapely.get_parts(shapes))
+        parts = shapely.make_valid(shapely.get_parts(shapes.geometry))
         polygons = parts[shapely.area(parts) > 0]
         if not len(polygons):
-            raise WakelineError(f"The area {path} holds no polygon; draw the area as one.")
+            raise WakelineError(f"{shapes.source} holds no polygon; draw the area as one.")
         outline = shapely.union_all(polygons)
         west, south, east, north = outline.bounds
-        if max(abs(south), abs(north)) > 90 or max(abs(west), abs(east)) > 360:
-            raise WakelineError(
-                f"The area {path} is not in degrees; save it as WGS 84 (EPSG:4326)."
-            )
         return cls._spanning(west, south, east, north, shapely.to_geojson(outline))
 
     @classmethod

@@ -8,7 +8,7 @@ import numpy as np
 from wakeline.compiled import Floats, Ints
 from wakeline.geo.sphere import METRES_PER_DEGREE
 
-_COLUMN_BITS = 21  # room for cells down to 20 m
+_COLUMN_BITS, SMALLEST_CELL_M = 21, 20.0  # the one leaves room for the other
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,13 @@ class Cells:
     def centre(self, cells: Ints) -> tuple[Floats, Floats]:
         band, column = np.divmod(cells, 1 << _COLUMN_BITS)
         return (column + 0.5) * 360 / self._columns(band) - 180, (band + 0.5) * self._degrees - 90
+
+    def bounds(self, cells: Ints) -> Floats:
+        """West, south, east and north, shape (4, cells)."""
+        band, column = np.divmod(cells, 1 << _COLUMN_BITS)
+        lon = (column + np.arange(2)[:, None]) * 360 / self._columns(band) - 180
+        lat = np.minimum((band + np.arange(2)[:, None]) * self._degrees - 90, 90)
+        return np.array([lon[0], lat[0], lon[1], lat[1]])
 
     @cached_property
     def _degrees(self) -> float:

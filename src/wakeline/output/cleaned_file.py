@@ -7,7 +7,7 @@ from typing import Unpack
 import polars as pl
 
 from wakeline.ais.formats.cleaned import Cleaned
-from wakeline.output.tables import check_table_path, write_table
+from wakeline.output.tables import check_table_path, write_frames
 from wakeline.tracks.api import clean_positions
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.stored import summary
@@ -31,7 +31,7 @@ def write_cleaned(source: Source, path: str | os.PathLike[str], **reading: Unpac
             vessels, dropped = map(pl.concat, zip(*summaries, strict=True))
             return Cleaned(vessels, dropped, traffic.jump_speed, traffic.tally.derived).metadata()
 
-        write_table(frames(), path, metadata)
+        write_frames(frames(), path, metadata)
 
 
 def _rows_and_rest(fleet: Fleet) -> tuple[pl.DataFrame, tuple[pl.DataFrame, pl.DataFrame]]:

@@ -1,4 +1,4 @@
-"""Result tables as CSV, Parquet or GeoJSON."""
+"""Result tables as CSV, Parquet, GeoJSON or GeoPackage."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -13,48 +13,69 @@ from polars.io.plugins import register_io_source
 
 from wakeline.ais.formats.cleaned import ROW_GROUP_ROWS
 from wakeline.atomic import atomic_output, check_writable
-from wakeline.errors import WakelineError
+from wakeline.errors import WakelineError, require
+from wakeline.output import geometry
 from wakeline.threads import await_result
 
 Metadata = Callable[[], dict[str, str]]
 
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
-_ISO = "%Y-%m-%dT%H:%M:%S%.fZ"
+_SUFFIXES = (".csv", ".parquet", ".geojson", ".gpkg")
 
 
 def check_table_path(path: str | os.PathLike[str]) -> Path:
     path = check_writable(path)
-    if path.suffix.lower() not in _WRITERS:
-        raise WakelineError(f"Cannot tell the format of {path}; end it in {', '.join(_WRITERS)}.")
+    if path.suffix.lower() not in _SUFFIXES:
+        raise WakelineError(f"Cannot tell the format of {path}; end it in {', '.join(_SUFFIXES)}.")
+    if path.suffix.lower() == ".gpkg":
+        require("pyogrio", extra="gis")
     return path
 
 
-def write_table(
-    table: pl.DataFrame | Iterable[pl.DataFrame],
-    path: str | os.PathLike[str],
-    metadata: Metadata = dict,
-) -> None:
-    """Write a frame, or frames one after another without holding them all. The suffix says how.
+def takes_geometry(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() != ".csv"
 
-    Parquet also gets what `metadata` returns once the last frame is written.
+
+def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Write a result as the command does: CSV, GeoParquet, GeoJSON or GeoPackage, by the suffix.
+
+    Its geometry is its `geometry` column, or else the points at `lon` and `lat`; CSV has none.
+    Frames that come one after another are not all held at once.
     """
-    path = check_table_path(path)
     frames = iter([table] if isinstance(table, pl.DataFrame) else table)
+    if Path(path).suffix.lower() == ".parquet":
+        frames = map(geometry.for_parquet, frames)
+    write_frames(frames, path)
+
+
+def write_frames(
+    frames: Iterator[pl.DataFrame], path: str | os.PathLike[str], metadata: Metadata = dict
+) -> None:
+    """Parquet gets the columns as they are, and what `metadata` returns after the last frame."""
+    path = check_table_path(path)
     with atomic_output(path) as draft:
         try:
-            _WRITERS[path.suffix.lower()](frames, draft, metadata)
+            match path.suffix.lower():
+                case ".csv":
+                    _write_csv(frames, draft)
+                case ".parquet":
+                    _write_parquet(frames, draft, metadata)
+                case ".geojson":
+                    geometry.write_geojson(frames, draft)
+                case _:
+                    geometry.write_geopackage(frames, draft, path.stem)
         except pl.exceptions.ComputeError as error:
             if "os error" not in str(error):
                 raise
             raise OSError(str(error)) from error  # how Polars reports a full disk
 
 
-def _write_csv(frames: Iterator[pl.DataFrame], path: Path, _: Metadata) -> None:
+def _write_csv(frames: Iterator[pl.DataFrame], path: Path) -> None:
     with path.open("wb") as file:
         for number, frame in enumerate(frames):
             texts = frame.select(cs.string() | cs.categorical() | cs.enum()).cast(pl.String)
-            frame.with_columns(map(_inert, texts)).write_csv(
-                file, include_header=not number, datetime_format=_ISO
+            frame.with_columns(map(_inert, texts)).drop("geometry", strict=False).write_csv(
+                file, include_header=not number, datetime_format=geometry.ISO_TIME
             )
 
 
@@ -63,25 +84,6 @@ def _inert(text: pl.Series) -> pl.Series:
     if text.rle().struct.field("value").str.contains(_FORMULA).any():
         return text.str.replace(_FORMULA, "'$1")
     return text
-
-
-def _write_geojson(frames: Iterator[pl.DataFrame], path: Path, _: Metadata) -> None:
-    """Each row is a feature: a point if it has a position, and otherwise without geometry."""
-    with path.open("w", encoding="utf-8") as file:
-        file.write('{"type":"FeatureCollection","features":[')
-        comma = "\n"
-        for frame in chain.from_iterable(frame.iter_slices(50_000) for frame in frames):
-            frame = frame.with_columns(cs.datetime().dt.strftime(_ISO))
-            geometry = pl.lit(None)
-            if {"lon", "lat"} <= set(frame.columns):
-                point = pl.struct(type=pl.lit("Point"), coordinates=pl.concat_list("lon", "lat"))
-                geometry = pl.when(pl.col("lon").is_not_null()).then(point)
-            feature = pl.struct(
-                type=pl.lit("Feature"), geometry=geometry, properties=pl.struct("*")
-            )
-            file.write(comma + frame.select(feature.struct.json_encode().str.join(",\n")).item())
-            comma = ",\n"
-        file.write("\n]}\n")
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], path: Path, metadata: Metadata) -> None:
@@ -105,7 +107,8 @@ def _write_parquet(frames: Iterator[pl.DataFrame], path: Path, metadata: Metadat
             failures.append(error)
 
     def footer(context: Any) -> dict[str, str]:
-        return {"ARROW:schema": context.arrow_schema, **({} if failures else metadata())}
+        about = {} if failures else metadata() | geometry.geoparquet_metadata(first.schema)
+        return {"ARROW:schema": context.arrow_schema, **about}
 
     rows, pool = register_io_source(source, schema=first.schema), ThreadPoolExecutor(1)
     with path.open("wb") as file:
@@ -123,10 +126,3 @@ def _write_parquet(frames: Iterator[pl.DataFrame], path: Path, metadata: Metadat
             pool.shutdown(wait=False)
     if failures:
         raise failures[0]
-
-
-_WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path, Metadata], None]] = {
-    ".csv": _write_csv,
-    ".parquet": _write_parquet,
-    ".geojson": _write_geojson,
-}

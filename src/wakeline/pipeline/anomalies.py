@@ -8,7 +8,6 @@ from typing import Any, Literal, Unpack
 
 import polars as pl
 
-from wakeline.ais.options import Selection
 from wakeline.anomalies import tables
 from wakeline.anomalies.partial_results import PartialResults
 from wakeline.anomalies.scores import FALSE_ALARM_RATE, threshold
@@ -18,7 +17,7 @@ from wakeline.pipeline.matched_trips import MatchedTrips
 from wakeline.pipeline.passes import Collector, one_pass
 from wakeline.pipeline.route_map import RouteMap, as_route_map
 from wakeline.pipeline.routes import TooLittleTraffic, TripSample, measure_use
-from wakeline.tracks.fleet import Fleet
+from wakeline.pipeline.wanted import WantedShips
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 
 log = logging.getLogger("wakeline")
@@ -56,24 +55,23 @@ def find_anomalies(
         area = maps[0].area
     elif routes is not None:
         maps = [as_route_map(each) for each in routes]
-    wanted = Selection.of({"mmsi": reading.pop("mmsi", None), "type": reading.pop("type", None)})
+    wanted = WantedShips(reading)
     reading.setdefault("single_pass", maps is not None)
     with opened(source, **reading) as traffic:
-        ids = Collector(partial(_wanted_ids, wanted))
         if maps is None:
-            maps, matched = _learned(traffic, ids)
+            maps, matched = _learned(traffic, wanted)
             results = run_checks(traffic, maps, area)
         else:
             matched = [MatchedTrips(each) for each in maps]
-            results = run_checks(traffic, maps, area, ids, *matched)
-            _refuse_no_vessel(ids)
+            results = run_checks(traffic, maps, area, wanted, *matched)
+            wanted.refuse_none()
     if area is not None and results.ids.is_empty():
         raise WakelineError(
             "No position lies in the route map's area; leave out --routes to learn a map of "
             "these waters."
         )
     table = _TABLES[per](results, limit, _first_routes(matched))
-    return table.filter(pl.col("mmsi").is_in(pl.concat(ids.parts).implode()))
+    return wanted.rows_of(table)
 
 
 def run_checks(
@@ -87,12 +85,10 @@ def run_checks(
     return PartialResults.concat(one_pass(traffic, check, *also))
 
 
-def _learned(
-    traffic: Traffic, ids: Collector[pl.Series]
-) -> tuple[list[RouteMap], list[MatchedTrips]]:
+def _learned(traffic: Traffic, wanted: WantedShips) -> tuple[list[RouteMap], list[MatchedTrips]]:
     """The traffic's own map and the trips on it, or neither."""
-    trips = TripSample.of(traffic, ids)
-    _refuse_no_vessel(ids)
+    trips = TripSample.of(traffic, wanted)
+    wanted.refuse_none()
     try:
         route_map, matched = measure_use(traffic, trips, trips.find_routes())
     except TooLittleTraffic:
@@ -106,14 +102,3 @@ def _first_routes(matched: Sequence[MatchedTrips]) -> pl.DataFrame:
     none = pl.DataFrame(schema={"trip": pl.String, "route": pl.String})
     routes = pl.concat([none, *(each.table().select(none.columns) for each in matched)])
     return routes.drop_nulls().unique("trip", keep="first", maintain_order=True)
-
-
-def _wanted_ids(wanted: Selection, fleet: Fleet) -> pl.Series:
-    choices = {"mmsi": wanted.ids, "declared_type": wanted.types}
-    fits = (pl.col(k).cast(pl.String).is_in(list(v)) for k, v in choices.items() if v is not None)
-    return fleet.vessels.filter(True, *fits)["mmsi"]
-
-
-def _refuse_no_vessel(ids: Collector[pl.Series]) -> None:
-    if not any(map(len, ids.parts)):
-        raise WakelineError("No vessel in the input fits --mmsi and --type; check them.")

@@ -16,7 +16,7 @@ from wakeline.geo.area import Area
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import Cutting, cut
 from wakeline.tracks.segmentation import SEGMENTATION, Segmentation
-from wakeline.tracks.stops import find_stops, step_states
+from wakeline.tracks.stops import States, step_states, stop_table
 from wakeline.tracks.trips import Journeys, find_trips, find_voyages, stable_ids
 
 Found = Sequence[NDArray[Any]]
@@ -29,24 +29,24 @@ class Segments:
         self, tracks: Tracks, mmsi: pl.Series, settings: Segmentation, found: Found = ()
     ) -> None:
         self.tracks, self._mmsi, self._settings = tracks, mmsi, settings
-        self._states = found[0] if found else step_states(tracks, settings)
+        self.states = found[0] if found else step_states(tracks, settings)
         if found:
             self.trips = Journeys.between(tracks, found[0], found[1], found[2], settings)
 
     @property
     def found(self) -> Found:
         """All that the search yields: each step's state, and each trip's first and last fix."""
-        return self._states, self.trips.first, self.trips.last
+        return self.states, self.trips.first, self.trips.last
 
     @cached_property
     def stops(self) -> pl.DataFrame:
-        stops = find_stops(self.tracks, self._states)
+        stops = stop_table(self.tracks, self.states)
         mmsi = self._mmsi.gather(stops["track"])
         return stops.with_columns(stable_ids(mmsi, stops["start"].to_numpy()))
 
     @cached_property
     def trips(self) -> Journeys:
-        return find_trips(self.tracks, self._states, self._settings)
+        return find_trips(self.tracks, self.states, self._settings)
 
     @cached_property
     def trip_ids(self) -> pl.Series:
@@ -55,7 +55,7 @@ class Segments:
 
     @cached_property
     def voyages(self) -> Journeys:
-        return find_voyages(self.tracks, self._states, self.trips, self._settings)
+        return find_voyages(self.tracks, self.states, self.trips, self._settings)
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,11 @@ class Fleet:
         return known
 
     @property
+    def states(self) -> States:
+        """For each fix, whether the ship was moving, stopped or lost until the next."""
+        return self.segments().states
+
+    @property
     def found(self) -> Found:
         """The default segmentation, if it has been made, for `with_tracks`."""
         known = self._segments.get(SEGMENTATION)
@@ -93,9 +98,9 @@ class Fleet:
 
     @property
     def stops(self) -> pl.DataFrame:
-        """`track`, `start`, `end` (epoch seconds), `lon`, `lat`, `complete` and `id`.
+        """`track`, `first` and `last` fix, `start` and `end` (epoch seconds), `lon`, `lat`, `id`.
 
-        A stop is complete if the ship was seen both to arrive and to leave.
+        A stop is `complete` if the ship was seen both to arrive and to leave.
         """
         return self.segments().stops
 
@@ -147,6 +152,10 @@ class Fleet:
         outside = {REASONS[DropReason.OUTSIDE_AREA]: len(self.tracks.time) - len(tracks.time)}
         self.steps["in the map's area"] = Step(len(tracks.time), +Counter(outside))
         return replace(self, tracks=tracks, _segments={})
+
+    def ships(self, rows: Ints) -> pl.DataFrame:
+        """The columns that every table about ships starts with, for these rows of `vessels`."""
+        return self.vessels["mmsi", "name", "declared_type"][rows]
 
     def ids(self, tracks: Tracks) -> pl.Series:
         """The `mmsi` of each track."""

@@ -43,14 +43,16 @@ def runs_of(states: States, state: int) -> tuple[Ints, Ints]:
     return bounds[::2].copy(), bounds[1::2].copy()
 
 
-def find_stops(tracks: Tracks, states: States) -> pl.DataFrame:
-    """`track`, `start` and `end` in epoch seconds, the mean `lon` and `lat`, and `complete`."""
+def stop_table(tracks: Tracks, states: States) -> pl.DataFrame:
+    """A row for each run of stopped steps; see `Fleet.stops`."""
     first, last = runs_of(states, STOPPED)
     lon, lat = np.empty((2, len(first)))
     _centres(tracks.time, tracks.lon, tracks.lat, first, last, lon, lat)
     return pl.DataFrame(
         {
             "track": np.searchsorted(tracks.offsets, first, "right") - 1,
+            "first": first,
+            "last": last,
             "start": tracks.time[first],
             "end": tracks.time[last],
             "lon": lon,
@@ -186,7 +188,8 @@ def _absorb_short_moves(
                     leg = j
                 if away and (got_going or farthest >= swing):
                     if metres >= min_distance:
-                        is_trip = away > 1 or states[j] != MOVING
+                        slow = time[j] - time[j - 1] > _LONGEST_SPIKE
+                        is_trip = away > 1 or states[j] != MOVING or slow
                     else:
                         is_trip = time[j] - time[j - 2] > _LONGEST_SPIKE
             if is_trip:

@@ -10,10 +10,11 @@ from wakeline.ais.table import EmptyError, NotAisError, Table
 from wakeline.errors import WakelineError
 
 _SENTENCE = re.compile(rb"![A-Z][A-Z0-9]VD[MO],")
+GEOPACKAGE = rb"(?s)SQLite format 3.{53}GP"
 _WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _UNREAD = {
     rb"7z\xbc\xaf|Rar!|\x04\x22\x4d\x18": "is a 7z, RAR or LZ4 archive; unpack it first",
-    rb"SQLite format 3|.{8}DUCK": "is a database or GeoPackage; save its positions as Parquet",
+    rb"SQLite format 3|.{8}DUCK": "is a database; save its positions as Parquet",
     rb"\0\0\x27\x0a": "is a shapefile; save it as GeoParquet, GeoJSON or CSV",
     rb"(?:[ -~]\0){4}": "is UTF-16 without a byte-order mark; give --encoding utf-16-le",
     rb"(?:\0[ -~]){4}": "is UTF-16 without a byte-order mark; give --encoding utf-16-be",
@@ -27,6 +28,11 @@ def tables_in(file: File, chosen: Mapping[str, str]) -> Iterator[Table]:
         from wakeline.ais.formats.columnar import feather_table, parquet_table
 
         yield (parquet_table if magic.startswith(b"PAR1") else feather_table)(file.name, file.path)
+    elif file.path and re.match(GEOPACKAGE, magic):
+        from wakeline.ais.formats.columnar import located
+        from wakeline.ais.formats.geopackage import layers
+
+        yield from (located(*layer) for layer in layers(file.name, file.path))
     elif file.path and magic.startswith(_WORKBOOKS):
         from wakeline.ais.formats.excel import sheet_tables
 

@@ -26,6 +26,11 @@ def feather_table(name: str, path: Path) -> Table:
 
 
 def parquet_table(name: str, path: Path) -> Table:
+    return located(*stored_table(name, path))
+
+
+def stored_table(name: str, path: Path) -> tuple[Table, dict[str, Any]]:
+    """As it lies in the file, and its GeoParquet metadata."""
     with naming_damage(name):
         try:
             metadata = pl.read_parquet_metadata(path.absolute())
@@ -37,8 +42,7 @@ def parquet_table(name: str, path: Path) -> Table:
             table = cleaned.table(name, path) if cleaned else lazy_table(name, scan(path))
         else:
             table, metadata = _arrow_table(name, path)
-        geo = json.loads(metadata.get("geo", "{}"))
-    return _located(table, geo) if geo.get("primary_column") in table.header else table
+        return table, json.loads(metadata.get("geo", "{}"))
 
 
 def _arrow_table(name: str, path: Path) -> tuple[Table, dict[str, str]]:
@@ -68,13 +72,11 @@ def _arrow_table(name: str, path: Path) -> tuple[Table, dict[str, str]]:
     return Table(name, tuple(header), chunks), schema.metadata_str
 
 
-def _located(table: Table, geo: dict[str, Any]) -> Table:
+def located(table: Table, geo: dict[str, Any]) -> Table:
     """With the primary column called `geometry`, and in WGS 84."""
-    primary = geo["primary_column"]
+    if (primary := geo.get("primary_column")) not in table.header:
+        return table
     crs = geo.get("columns", {}).get(primary, {}).get("crs")
-    # No datum is stated for WGS 84, or its code is.
-    code = crs.get("id", {}).get("code") if isinstance(crs, dict) else crs
-    convert = crs is not None and str(code) not in ("CRS84", "4326", "OGC:CRS84", "EPSG:4326")
     swap = {primary: "geometry", "geometry": primary}
 
     def load(pending: PendingChunk, transformer: Any) -> Chunk:
@@ -86,7 +88,7 @@ def _located(table: Table, geo: dict[str, Any]) -> Table:
         return replace(chunk, frame=frame)
 
     def chunks(columns: Sequence[str], numeric: Collection[str]) -> Iterator[PendingChunk]:
-        transformer = _to_wgs84(table.name, crs) if convert and "geometry" in columns else None
+        transformer = to_wgs84(table.name, crs) if "geometry" in columns else None
         stored = table.chunks([swap.get(column, column) for column in columns], numeric)
         return (partial(load, pending, transformer) for pending in stored)
 
@@ -94,7 +96,11 @@ def _located(table: Table, geo: dict[str, Any]) -> Table:
     return Table(table.name, header, chunks)
 
 
-def _to_wgs84(name: str, crs: object) -> Any:
+def to_wgs84(name: str, crs: object) -> Any:
+    """A transformer, or None for WGS 84, which need not be named."""
+    code = crs.get("id", {}).get("code") if isinstance(crs, dict) else crs
+    if crs is None or str(code) in ("CRS84", "4326", "OGC:CRS84", "EPSG:4326"):
+        return None
     import pyproj
 
     try:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.compiled import Floats
+from wakeline.geo.shapes import Geometries
 
 Angles = TypeVar("Angles", pl.Expr, Floats)
 
@@ -50,20 +51,25 @@ def point_coordinates(geometry: pl.Series) -> tuple[Floats, Floats]:
     if isinstance(geometry.dtype, pl.Struct) and len(geometry.dtype.fields) >= 2:
         x, y = (as_numbers(part) for part in geometry.struct.unnest().get_columns()[:2])
         return x.to_numpy(), y.to_numpy()
-    binary = geometry.dtype == pl.Binary
-    if binary and geometry.bin.starts_with(_WKB_POINT).all():
+    if geometry.dtype == pl.Binary and geometry.bin.starts_with(_WKB_POINT).all():
         # Plain points, read without making an object of each.
         x, y = (geometry.bin.slice(at, 8).bin.reinterpret(dtype=pl.Float64) for at in (5, 13))
         return x.to_numpy(), y.to_numpy()
     import shapely
 
-    if binary or as_text(geometry).str.starts_with("0").any():
-        shapes = shapely.from_wkb(geometry.to_numpy(), on_invalid="ignore")
-    else:
-        shapes = shapely.from_wkt(_as_wkt(as_text(geometry)).to_numpy(), on_invalid="ignore")
+    shapes = geometries(geometry)
     shapes[shapely.is_empty(shapes)] = None
     wrong = geometry.is_not_null().to_numpy() & (shapely.get_type_id(shapes) != 0)
     return np.where(wrong, np.inf, shapely.get_x(shapes)), shapely.get_y(shapes)
+
+
+def geometries(column: pl.Series) -> Geometries:
+    """Of WKB, which may be in hexadecimal, or WKT. None for what is neither."""
+    import shapely
+
+    if column.dtype == pl.Binary or as_text(column).str.starts_with("0").any():
+        return shapely.from_wkb(column.to_numpy(), on_invalid="ignore")
+    return shapely.from_wkt(_as_wkt(as_text(column)).to_numpy(), on_invalid="ignore")
 
 
 def _as_wkt(text: pl.Series) -> pl.Series:

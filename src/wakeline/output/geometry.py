@@ -1,0 +1,99 @@
+"""Tables with their geometry, as GeoJSON and GeoPackage, and what makes Parquet GeoParquet.
+
+A table's geometry is its `geometry` column of WKB, or else the points at its `lon` and `lat`.
+"""
+
+import json
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+
+from wakeline.errors import require
+from wakeline.geo.shapes import as_column
+
+ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
+_ROWS_AT_ONCE = 50_000
+
+
+def has_geometry(frame: pl.DataFrame) -> bool:
+    return "geometry" in frame.columns or {"lon", "lat"} <= set(frame.columns)
+
+
+def for_parquet(frame: pl.DataFrame) -> pl.DataFrame:
+    """Positions come in millions, so they get GeoParquet's own points, which cost far less."""
+    if "geometry" not in frame.columns and {"lon", "lat", "sog", "cog"} <= set(frame.columns):
+        return frame.with_columns(geometry=pl.struct(x="lon", y="lat"))
+    return _with_wkb(frame)
+
+
+def geoparquet_metadata(schema: pl.Schema) -> dict[str, str]:
+    """With no coordinate system named, it is WGS 84 with longitude first."""
+    if "geometry" not in schema:
+        return {}
+    column = {"encoding": "WKB", "geometry_types": []}
+    if schema["geometry"] != pl.Binary:
+        column = {"encoding": "point", "geometry_types": ["Point"]}
+    geo = {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}}
+    return {"geo": json.dumps(geo)}
+
+
+def write_geojson(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.write('{"type":"FeatureCollection","features":[')
+        comma = "\n"
+        for frame in chain.from_iterable(frame.iter_slices(_ROWS_AT_ONCE) for frame in frames):
+            frame = frame.with_columns(cs.datetime().dt.strftime(ISO_TIME))
+            feature = pl.concat_str(
+                pl.lit('{"type":"Feature","geometry":'),
+                _as_geojson(frame).fill_null("null"),
+                pl.lit(',"properties":'),
+                pl.struct(pl.exclude("geometry")).struct.json_encode(),
+                pl.lit("}"),
+            )
+            file.write(comma + frame.select(feature.str.join(",\n")).item())
+            comma = ",\n"
+        file.write("\n]}\n")
+
+
+def write_geopackage(frames: Iterator[pl.DataFrame], path: Path, layer: str) -> None:
+    pyogrio = require("pyogrio", extra="gis")
+    path.unlink(missing_ok=True)  # GDAL would add to the draft that a killed run left
+    for number, frame in enumerate(map(_with_wkb, frames)):
+        plain = frame.with_columns((cs.categorical() | cs.enum() | cs.by_dtype(pl.Null)).cast(str))
+        place = {"geometry_name": "geometry", "geometry_type": "Unknown", "crs": "EPSG:4326"}
+        try:
+            pyogrio.write_arrow(
+                plain,
+                path,
+                layer,
+                "GPKG",
+                append=number > 0,
+                **(place if "geometry" in frame.columns else {}),
+            )
+        except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+            raise OSError(str(error)) from error
+
+
+def _with_wkb(frame: pl.DataFrame) -> pl.DataFrame:
+    if "geometry" in frame.columns or not has_geometry(frame):
+        return frame
+    import shapely
+
+    lon, lat = (frame[axis].cast(pl.Float64).to_numpy() for axis in ("lon", "lat"))
+    return frame.with_columns(as_column(np.where(np.isnan(lon), None, shapely.points(lon, lat))))
+
+
+def _as_geojson(frame: pl.DataFrame) -> pl.Expr:
+    if "geometry" in frame.columns:
+        import shapely
+
+        texts = shapely.to_geojson(shapely.from_wkb(frame["geometry"].to_numpy()))
+        return pl.lit(pl.Series(texts.tolist(), dtype=pl.String))
+    if not has_geometry(frame):
+        return pl.lit(None, pl.String)
+    point = pl.struct(type=pl.lit("Point"), coordinates=pl.concat_list("lon", "lat"))
+    return pl.when(pl.col("lon").is_not_null()).then(point.struct.json_encode())

@@ -1,0 +1,1 @@
+"""Berths, anchorages, port calls and traffic counts."""

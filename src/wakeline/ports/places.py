@@ -1,0 +1,64 @@
+"""Stops clustered into places, which are named after towns or after the user's own ports."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.compiled import Floats, Ints
+from wakeline.geo.cells import Cells, distinct, find
+from wakeline.geo.towns import LOCAL, OUTSKIRTS_M, PORT, nearest_towns, place_name
+from wakeline.ports.kinds import ADRIFT, ANCHORAGE, BERTH
+from wakeline.ports.own_ports import OwnPorts
+
+_CELLS = {BERTH: Cells(400.0), ANCHORAGE: Cells(2000.0), ADRIFT: Cells(2000.0)}
+
+
+def place_names(stops: pl.DataFrame, own: OwnPorts | None) -> pl.DataFrame:
+    """From `lon, lat, kind`: each stop's `place`, and the `port_code` of the user's port."""
+    anchorage = (pl.col("kind") == ANCHORAGE) & (pl.col("town_m") <= OUTSKIRTS_M)
+    name = (
+        pl.when(pl.col("kind") == BERTH)
+        .then("town")
+        .when(anchorage)
+        .then(pl.col("town") + " anchorage")
+        .otherwise(place_name())
+    )
+    return _named(stops, own, LOCAL, name).rename({"name": "place"})
+
+
+def port_names(stops: pl.DataFrame, own: OwnPorts | None) -> pl.DataFrame:
+    """The same for each stop's `port`, which is null adrift and far from any town."""
+    anchorage = (pl.col("kind") == ANCHORAGE) & (pl.col("town_m") <= OUTSKIRTS_M)
+    name = pl.when((pl.col("kind") == BERTH) | anchorage).then("town")
+    return _named(stops, own, PORT, name).rename({"name": "port"})
+
+
+def _named(stops: pl.DataFrame, own: OwnPorts | None, power: float, name: pl.Expr) -> pl.DataFrame:
+    lon, lat = stops["lon"].to_numpy(), stops["lat"].to_numpy()
+    peak = np.arange(len(stops))
+    for kind, cells in _CELLS.items():
+        (rows,) = (stops["kind"] == kind).to_numpy().nonzero()
+        peak[rows] = rows[_peaks(lon[rows], lat[rows], cells)]
+    peaks = distinct(peak)
+    towns = nearest_towns(lon[peaks], lat[peaks], power)[find(peaks, peak)]
+    names = towns.with_columns(stops["kind"]).select(name=name, port_code=pl.lit(None, pl.String))
+    if own is None:
+        return names
+    theirs = own.at(lon, lat, (stops["kind"] == BERTH).to_numpy())
+    return theirs.with_columns(pl.col("name").fill_null(names["name"]))
+
+
+def _peaks(lon: Floats, lat: Floats, grid: Cells) -> Ints:
+    """For each point, the one that stands for its cluster.
+
+    Each cell leads to the fullest of those around it, and so on uphill. Unlike linking all
+    neighbours, this does not make one place of a whole river.
+    """
+    cells, first, row, count = np.unique(
+        grid.of(lon, lat), return_index=True, return_inverse=True, return_counts=True
+    )
+    beside = find(cells, grid.around(*grid.centre(cells)))
+    fullest = np.append(count * len(cells) + np.arange(len(cells)), -1)[beside].argmax(axis=1)
+    uphill = beside[np.arange(len(cells)), fullest]
+    while (uphill != (higher := uphill[uphill])).any():
+        uphill = higher
+    return np.asarray(first[uphill][row])
