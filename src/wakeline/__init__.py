@@ -14,10 +14,10 @@ if hasattr(sys.modules.get("onnxruntime"), "disable_telemetry_events"):  # it ha
 if TYPE_CHECKING:
     from wakeline import sample
     from wakeline.errors import WakelineError
-    from wakeline.output.cleaned_file import write_cleaned
     from wakeline.output.tables import write_table
     from wakeline.pipeline.anomalies import find_anomalies
     from wakeline.pipeline.assignment import assign_routes
+    from wakeline.pipeline.cleaned_file import write_cleaned
     from wakeline.pipeline.counts import count_traffic
     from wakeline.pipeline.route_map import RouteMap
     from wakeline.pipeline.routes import learn_routes
@@ -68,7 +68,7 @@ _HOMES = {
     "find_stops": "pipeline.stops",
     "learn_routes": "pipeline.routes",
     "read": "tracks.traffic",
-    "write_cleaned": "output.cleaned_file",
+    "write_cleaned": "pipeline.cleaned_file",
     "write_report": "report.api",
     "write_table": "output.tables",
 }

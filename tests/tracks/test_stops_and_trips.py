@@ -10,7 +10,7 @@ from builders import NOON, fleet_of, sail
 
 from wakeline import cut_tracks, read, sample
 from wakeline.geo.area import Area
-from wakeline.tracks.api import cutting_named, track_positions
+from wakeline.tracks.api import cutting_named, track_tables
 from wakeline.tracks.cut import PAPER_TRIPS
 from wakeline.tracks.segmentation import SEGMENTATION
 
@@ -136,7 +136,7 @@ def test_thresholds_are_options_and_every_fix_is_accounted_for(cut, options, siz
     rows = sail(legs=[(90, 10, 60), (90, 2, 30), (0, 0, 10), (0, 12, 20)])
     traffic = read(pl.concat([rows[:20], rows[40:]]))
     cutting = cutting_named(cut, **options)
-    listed = pl.concat(track_positions(traffic, cutting))
+    listed = pl.concat(track_tables(traffic, cutting, "position", False))
     assert listed.group_by("track", maintain_order=True).len()["len"].to_list() == sizes
     step = traffic.tally.steps[cutting.name]
     assert (step.kept, step.kept + step.dropped.total()) == (sum(sizes), 100)

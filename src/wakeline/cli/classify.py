@@ -63,11 +63,13 @@ def command(
     """Tell each ship's type from how it moves."""
     import polars as pl
 
-    parts = loaded(model).predict_parts(traffic, per, min_points)
+    from wakeline.output.tables import takes_geometry
+
+    parts = traffic.map(loaded(model).tabulator(per, min_points, takes_geometry(output)))
     if output is not None:
         deliver(parts, output)
     elif per == "window":
-        deliver((part.select(pl.exclude("^p_.*$")) for part in parts), None)
+        deliver((part.select(pl.exclude("^p_.*$", "name")) for part in parts), None)
     else:
         show_types(pl.concat(parts))
 

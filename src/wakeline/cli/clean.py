@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @partial(reads_positions, voyage_data=True, single_pass=True)
 def command(traffic: "Traffic", output: Output = None) -> None:
     """Keep every valid position, in one layout."""
-    from wakeline.output.cleaned_file import write_cleaned
+    from wakeline.pipeline.cleaned_file import write_cleaned
     from wakeline.tracks.api import clean_positions
 
     if output is None:

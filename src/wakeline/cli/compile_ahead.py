@@ -14,7 +14,7 @@ from numba.core import event
 
 from wakeline.geo.sphere import wrap
 from wakeline.processes import start_module
-from wakeline.routes.discovery import find_routes
+from wakeline.routes.finding import find_routes
 from wakeline.threads import thread_count
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import cut
@@ -56,7 +56,7 @@ def exercise_loops(ships: int = 12, fixes: int = 60) -> int:
         offsets=np.arange(ships + 1) * fixes,
         vessel=np.arange(ships),
     )
-    routes = find_routes(tracks)
+    routes, _ = find_routes(tracks)
     segments = Segments(tracks, pl.Series(tracks.vessel), SEGMENTATION)
     _ = Legs.of(tracks), segments.stops, segments.trips
     cut(tracks, ANY_RATE_WINDOWS)

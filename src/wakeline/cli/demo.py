@@ -19,7 +19,7 @@ def command(output: PagePath = Path("wakeline-demo.html")) -> None:
         )
     console.print(f"{sample.CREDIT}\n")
     show_types(answers.vessels.drop_nulls("declared_type"), rows=20)
-    show_table(answers.routes["route", "trips", "vessels", "length_m", "speed"], "Routes", 5)
+    show_table(answers.routes["name", "transits", "vessels", "length_m", "speed"], "Routes", 5)
     worst = answers.voyages.head(4)["mmsi", "score", "flagged", "reason", "explanation"]
     show_table(worst, "Anomalies: the highest scores")
     say(f"Wrote {output}; open it in a browser.")

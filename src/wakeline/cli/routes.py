@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
 
 _BUSIEST = 10
+_ROUTES_SHOWN = ["route", "name", "transits", "trips", "vessels", "length_m", "width_m", "speed"]
+_TRIPS_SHOWN = ["trip", "origin", "destination", "route", "coverage", "offset_m"]
 
 
 def _map_path(path: Path | None) -> Path | None:
@@ -21,10 +23,10 @@ def _map_path(path: Path | None) -> Path | None:
 
 
 def _check_learn(drawn: Path | None) -> None:
-    from wakeline.routes import geojson
+    from wakeline.routes.gis import read_drawn
 
     if drawn is not None and not drawn.is_fifo():  # a pipe can be read only once
-        geojson.read(drawn)
+        read_drawn(drawn)
 
 
 @checked_by(_check_learn)
@@ -37,14 +39,14 @@ def learn(
     ] = None,
     drawn: Annotated[
         Path | None,
-        typer.Option("--from", help="Take the routes from the lines of this GeoJSON file."),
+        typer.Option("--from", help="Take the routes from the lines of this GIS file."),
     ] = None,
 ) -> None:
     """Learn the routes that traffic keeps to, and what is usual along them."""
     from wakeline.pipeline.routes import learn_routes
 
     route_map = learn_routes(traffic, drawn=drawn)
-    table = route_map.table()
+    table = route_map.table()[_ROUTES_SHOWN]
     if output is None:
         show_table(table, "Routes", rows=len(table))
     else:
@@ -57,14 +59,15 @@ def export(
     routes: Annotated[Path, typer.Argument(metavar="MAP", help="A route map.")],
     output: Output = None,
 ) -> None:
-    """Write centre lines and corridors as GeoJSON, or the table of routes as CSV or Parquet."""
+    """Write the routes for a GIS, or as a table."""
     from wakeline.pipeline.route_map import RouteMap
 
     route_map = RouteMap.load(routes)
-    if output is not None and output.suffix.lower() == ".geojson":
-        route_map.export(output)
+    if output is None:
+        show_table(route_map.table()[_ROUTES_SHOWN], "Routes")
     else:
-        deliver(route_map.table(), output, "Routes")
+        route_map.export(output)
+        say(f"Wrote {output}")
 
 
 def _check_assign(routes: Path, model: Path | None) -> None:
@@ -87,6 +90,8 @@ def assign(
     output: Output = None,
 ) -> None:
     """Put every trip on a route, or on none."""
+    from wakeline.output.tables import takes_geometry
     from wakeline.pipeline.assignment import assign_routes
 
-    deliver(assign_routes(traffic, routes, model=model), output, "Trips")
+    trips = assign_routes(traffic, routes, model=model, geometry=takes_geometry(output))
+    deliver(trips if output else trips[_TRIPS_SHOWN], output, "Trips")

@@ -41,20 +41,24 @@ def geoparquet_metadata(schema: pl.Schema) -> dict[str, str]:
     return {"geo": json.dumps(geo)}
 
 
+def geojson_features(frame: pl.DataFrame) -> pl.Series:
+    """Each row as text."""
+    feature = pl.concat_str(
+        pl.lit('{"type":"Feature","geometry":'),
+        _as_geojson(frame).fill_null("null"),
+        pl.lit(',"properties":'),
+        pl.struct(pl.exclude("geometry")).struct.json_encode(),
+        pl.lit("}"),
+    )
+    return frame.with_columns(cs.datetime().dt.strftime(ISO_TIME)).select(feature).to_series()
+
+
 def write_geojson(frames: Iterator[pl.DataFrame], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.write('{"type":"FeatureCollection","features":[')
         comma = "\n"
         for frame in chain.from_iterable(frame.iter_slices(_ROWS_AT_ONCE) for frame in frames):
-            frame = frame.with_columns(cs.datetime().dt.strftime(ISO_TIME))
-            feature = pl.concat_str(
-                pl.lit('{"type":"Feature","geometry":'),
-                _as_geojson(frame).fill_null("null"),
-                pl.lit(',"properties":'),
-                pl.struct(pl.exclude("geometry")).struct.json_encode(),
-                pl.lit("}"),
-            )
-            file.write(comma + frame.select(feature.str.join(",\n")).item())
+            file.write(comma + geojson_features(frame).str.join(",\n").item())
             comma = ",\n"
         file.write("\n]}\n")
 

@@ -90,7 +90,7 @@ def _learned(traffic: Traffic, wanted: WantedShips) -> tuple[list[RouteMap], lis
     trips = TripSample.of(traffic, wanted)
     wanted.refuse_none()
     try:
-        route_map, matched = measure_use(traffic, trips, trips.find_routes())
+        route_map, matched = measure_use(traffic, *trips.find_routes(), transits=False)
     except TooLittleTraffic:
         log.info("Too little traffic to learn routes: only the checks that need no map were run.")
         return [], []
@@ -100,5 +100,5 @@ def _learned(traffic: Traffic, wanted: WantedShips) -> tuple[list[RouteMap], lis
 def _first_routes(matched: Sequence[MatchedTrips]) -> pl.DataFrame:
     """Each `trip` that is on a `route`, by the first map that has one for it."""
     none = pl.DataFrame(schema={"trip": pl.String, "route": pl.String})
-    routes = pl.concat([none, *(each.table().select(none.columns) for each in matched)])
+    routes = pl.concat([none, *(each.routes().select(none.columns) for each in matched)])
     return routes.drop_nulls().unique("trip", keep="first", maintain_order=True)

@@ -76,7 +76,7 @@ def _learn(traffic: Traffic, busy: BusyAreas, *also: Collector[Any]) -> _Routes:
     trips = TripSample.of(traffic, busy, *also)
     extent, areas = trips.extent.area(), busy.areas()
     try:
-        route_map, matched = measure_use(traffic, trips, trips.find_routes(areas))
+        route_map, matched = measure_use(traffic, *trips.find_routes(areas))
     except TooLittleTraffic:
         return _Routes(extent, RouteMap(extent), "There is too little traffic to learn routes.")
     about = f"Routes were learned in the {len(areas)} busiest areas." if areas else ""

@@ -8,6 +8,7 @@ from typing import Protocol, Self
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
@@ -15,14 +16,21 @@ from wakeline.geo.cells import find
 from wakeline.learning.sampling import Labelled
 from wakeline.pipeline.passes import Collector, collect
 from wakeline.pipeline.waters import has_position_in
-from wakeline.routes.matching import NO_ROUTE, Match
+from wakeline.routes.matching import NO_ROUTE, Match, coverage, tolerant
+from wakeline.routes.names import end_names
 from wakeline.routes.network import RouteNetwork
-from wakeline.tracks.arrays import Tracks, as_datetimes
+from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.paths import Paths
+from wakeline.tracks.summary import summarise
 from wakeline.tracks.traffic import Traffic
 
 log = logging.getLogger("wakeline")
+
+_COLUMNS = (
+    *("mmsi", "trip", "start", "end", "route", "offset_m", "name", "declared_type"),
+    *("origin", "destination", "distance_m", "coverage", "complete"),
+)
 
 
 class RouteModel(Protocol):
@@ -41,17 +49,15 @@ class KnownMatches:
     match: Match
 
     @classmethod
-    def of(cls, network: RouteNetwork, trips: Tracks, keys: Ints) -> Self:
+    def of(cls, match: Match, keys: Ints) -> Self:
         distinct, rows, counts = np.unique(keys, return_index=True, return_counts=True)
         # Two ships that share an id and set out in the same second share a key too.
-        route, offset = (column[rows[counts == 1]] for column in network.match(trips))
-        return cls(distinct[counts == 1], Match(route, offset))
+        return cls(distinct[counts == 1], Match(*(column[rows[counts == 1]] for column in match)))
 
     def of_fleet(self, fleet: Fleet) -> Match | None:
         """Of the fleet's whole trips, if every one is known."""
         rows = find(self.keys, keyed_trips(fleet).keys)
-        route, offset = self.match
-        return Match(route[rows], offset[rows]) if (rows >= 0).all() else None
+        return Match(*(column[rows] for column in self.match)) if (rows >= 0).all() else None
 
 
 def keyed_trips(fleet: Fleet) -> Labelled:
@@ -63,8 +69,8 @@ def keyed_trips(fleet: Fleet) -> Labelled:
 class MatchedPart:
     """One part's trips that enter the map's area."""
 
-    # mmsi, trip, start and end (epoch seconds), route (an index, or `NO_ROUTE`), offset_m, and
-    # vessel (a row of the fleet's).
+    # As in `assign_routes`, but `route` is an index or `NO_ROUTE`, the ends are coordinates, and
+    # `vessel` is a row of the fleet's.
     trips: pl.DataFrame
     partly_outside: int
     wholly_outside: int
@@ -75,6 +81,7 @@ class MatchedPart:
         network: RouteNetwork,
         model: RouteModel | None,
         known: KnownMatches | None,
+        geometry: bool,
         fleet: Fleet,
     ) -> Self:
         """A trip is listed whole, and matched by its part in the area."""
@@ -83,17 +90,20 @@ class MatchedPart:
         match = match or network.match(inside)
         if model is not None:
             _let_model_choose(network, model, inside, match)
-        columns = {
-            "mmsi": fleet.ids(inside),
-            "trip": fleet.trip_ids.gather(rows),
-            "start": whole.start[rows],
-            "end": whole.end[rows],
-            "route": match.route,
-            "offset_m": pl.Series(match.offset_m.round(1), nan_to_null=True),
-            "vessel": inside.vessel,
-        }
+        first, last = whole.offsets[rows], whole.offsets[rows + 1] - 1
+        table = summarise(fleet, whole, geometry=geometry)[rows].with_columns(
+            trip=fleet.trip_ids.gather(rows),
+            route=match.route,
+            offset_m=pl.Series(match.offset_m.round(1), nan_to_null=True),
+            coverage=pl.Series(match.coverage.round(3), nan_to_null=True),
+            complete=fleet.trip_complete[rows],
+            ends=np.column_stack(
+                [whole.lon[first], whole.lon[last], whole.lat[first], whole.lat[last]]
+            ),
+            vessel=inside.vessel,
+        )
         partly_outside = int((inside.sizes < whole.sizes[rows]).sum())
-        return cls(pl.DataFrame(columns), partly_outside, len(whole) - len(rows))
+        return cls(table, partly_outside, len(whole) - len(rows))
 
 
 class MatchedTrips(Collector[MatchedPart]):
@@ -102,20 +112,27 @@ class MatchedTrips(Collector[MatchedPart]):
         network: RouteNetwork,
         model: RouteModel | None = None,
         known: KnownMatches | None = None,
+        geometry: bool = False,
     ) -> None:
-        super().__init__(partial(MatchedPart.of, network, model, known))
+        super().__init__(partial(MatchedPart.of, network, model, known, geometry))
         self._ids = network.ids
 
     def rename(self, ids: Sequence[str]) -> None:
         """Routes that are being learned get their ids only once their trips are counted."""
         self._ids = tuple(ids)
 
+    def routes(self) -> pl.DataFrame:
+        """The trips, with their routes' ids."""
+        trips = pl.concat(part.trips for part in self.parts)
+        route = pl.Series("route", [*self._ids, None], pl.String).gather(trips["route"])
+        return trips.with_columns(route).sort("mmsi", "start", maintain_order=True)
+
     def table(self) -> pl.DataFrame:
         """The result of `assign_routes`."""
-        trips = pl.concat(part.trips for part in self.parts).drop("vessel")
-        route = pl.Series("route", [*self._ids, None], pl.String).gather(trips["route"])
-        times = (as_datetimes(trips[name].to_numpy()).alias(name) for name in ("start", "end"))
-        return trips.with_columns(route, *times).sort("mmsi", "start", maintain_order=True)
+        trips = self.routes()
+        ends = end_names(*trips["ends"].to_numpy().T.reshape(2, -1))
+        trips = trips.with_columns(origin=ends[: len(trips)], destination=ends[len(trips) :])
+        return trips.select(*_COLUMNS, cs.by_name("geometry", require_all=False))
 
     def remarks(self) -> list[str]:
         """Sentences on the trips that leave the map's area."""
@@ -131,11 +148,12 @@ class MatchedTrips(Collector[MatchedPart]):
 
 
 def trips_on_routes(
-    traffic: Traffic, network: RouteNetwork, model: RouteModel | None
+    traffic: Traffic, network: RouteNetwork, model: RouteModel | None, geometry: bool = False
 ) -> pl.DataFrame:
     """The result of `assign_routes`, in one pass."""
     area = network.area
-    matched, in_area = MatchedTrips(network, model), Collector(partial(has_position_in, area))
+    matched = MatchedTrips(network, model, geometry=geometry)
+    in_area = Collector(partial(has_position_in, area))
     collect(traffic, matched, in_area)
     if not any(in_area.parts):
         box = f"--bbox={area.west:g},{area.south:g},{area.east:g},{area.north:g}"
@@ -161,12 +179,14 @@ def check_model(network: RouteNetwork, model: RouteModel) -> None:
 def _let_model_choose(
     network: RouteNetwork, model: RouteModel, trips: Tracks, match: Match
 ) -> None:
-    route, offset = match
+    route, offset, covered = match
     if not (fits := route != NO_ROUTE).any():
         return
     route[fits] = [network.ids.index(name) for name in model.predict_trips(trips.take(fits))]
     paths = Paths.of(trips)
     for index in np.unique(route[fits]):
         on = np.flatnonzero(route == index)
-        passage = network.routes[index].geometry.follow(paths, on)
+        corridor = network.routes[index].geometry
+        passage = tolerant(corridor).follow(paths, on)
         offset[on] = np.where(passage.alongside > 0, passage.offset, np.nan)
+        covered[on] = coverage(corridor, passage)

@@ -17,6 +17,7 @@ _BY_MOVEMENT = [3, 12, 40], [2, 0, -2]  # metres
 _BY_RIDING = [0.1, 0.7], [1, -3]
 _STEADY_YAW, _STEADY_ODDS = 1.0, 2.5  # degrees; in place of riding
 _BY_GYRO_YAW = [1, 3], [2.5, -4]  # degrees; a small craft's compass wanders that much at a quay
+_BY_MANOEUVRING = [0.0, 0.15], [0, 3.5]  # inshore, as a tug that works a terminal or barge fleet
 _BY_SHORE = [-300, 200, 800, 2500, 6000, 10_000], [1, 1.5, 0, -2, -4.5, -10]  # metres
 _STATUS_ODDS = 2.0
 _NEIGHBOUR_ODDS = 2.5  # at most, from how ships lay in the cells around
@@ -30,7 +31,7 @@ _LANDING_M = (
 _LANDING_STOPS = 4  # so many in one neighbourhood mark a landing
 _STILL_DRIFT, _STEADY_DRIFT = 100.0, 400.0  # metres an hour: 0.05 and 0.2 knots
 _WIDEST_SWING_M = 1200.0  # across an anchor's circle
-_RIDING = 0.7
+_RIDING, _WORKING = 0.7, 0.3
 
 
 def stop_kinds(stops: pl.DataFrame) -> pl.Series:
@@ -38,6 +39,8 @@ def stop_kinds(stops: pl.DataFrame) -> pl.Series:
     of = {column.name: column.to_numpy() for column in stops if column.dtype.is_float()}
     weight = np.minimum(of["hours"] / _TELLING_HOURS, 1)
     own = weight * (_signs(of["moved_m"], _BY_MOVEMENT) + _by_heading(stops))
+    inshore = of["shore_m"] < _LANDING_M
+    own += weight * inshore * _signs(of["manoeuvring"], _BY_MANOEUVRING)
     own += _STATUS_ODDS * (of["moored"] - of["at_anchor"])
     votes, voters, neighbours = _around(of["lon"], of["lat"], np.tanh(own / 2), weight, 1.0)
     by_neighbours = _NEIGHBOUR_ODDS * votes / (voters + 1)
@@ -45,13 +48,15 @@ def stop_kinds(stops: pl.DataFrame) -> pl.Series:
 
     brief = (of["hours"] < _BRIEF_HOURS) & stops["complete"].to_numpy()
     landing = (neighbours >= _LANDING_STOPS - 1) | (of["drift"] < _STILL_DRIFT)
-    at_pier = (of["shore_m"] < _LANDING_M) & landing & (own + by_neighbours > -1)
+    at_pier = inshore & landing & (own + by_neighbours > -1)
     alongside = np.where(brief, at_pier | (alongside & (by_neighbours > 0.5)), alongside)
 
     steady = (of["drift"] > _STEADY_DRIFT) & ~(of["rides"] > _RIDING) & (of["at_anchor"] < 0.5)
     travelled = (of["span_m"] > _WIDEST_SWING_M) & (of["drift"] > _STILL_DRIFT)
     alongside &= ~(travelled | (steady & (by_neighbours <= 0.5) & ~brief))
-    kind = np.select([alongside, brief | steady | travelled], [0, 2], 1)
+    kind = np.select(
+        [alongside, brief | steady | travelled | (of["manoeuvring"] > _WORKING)], [0, 2], 1
+    )
     return pl.Series("kind", [BERTH, ANCHORAGE, ADRIFT]).gather(kind)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from wakeline.compiled import Floats, Ints
 from wakeline.geo.cells import Cells, distinct, find
+from wakeline.geo.groups import density_peaks
 from wakeline.geo.towns import LOCAL, OUTSKIRTS_M, PORT, nearest_towns, place_name
 from wakeline.ports.kinds import ADRIFT, ANCHORAGE, BERTH
 from wakeline.ports.own_ports import OwnPorts
@@ -37,7 +37,7 @@ def _named(stops: pl.DataFrame, own: OwnPorts | None, power: float, name: pl.Exp
     peak = np.arange(len(stops))
     for kind, cells in _CELLS.items():
         (rows,) = (stops["kind"] == kind).to_numpy().nonzero()
-        peak[rows] = rows[_peaks(lon[rows], lat[rows], cells)]
+        peak[rows] = rows[density_peaks(lon[rows], lat[rows], cells)]
     peaks = distinct(peak)
     towns = nearest_towns(lon[peaks], lat[peaks], power)[find(peaks, peak)]
     names = towns.with_columns(stops["kind"]).select(name=name, port_code=pl.lit(None, pl.String))
@@ -45,20 +45,3 @@ def _named(stops: pl.DataFrame, own: OwnPorts | None, power: float, name: pl.Exp
         return names
     theirs = own.at(lon, lat, (stops["kind"] == BERTH).to_numpy())
     return theirs.with_columns(pl.col("name").fill_null(names["name"]))
-
-
-def _peaks(lon: Floats, lat: Floats, grid: Cells) -> Ints:
-    """For each point, the one that stands for its cluster.
-
-    Each cell leads to the fullest of those around it, and so on uphill. Unlike linking all
-    neighbours, this does not make one place of a whole river.
-    """
-    cells, first, row, count = np.unique(
-        grid.of(lon, lat), return_index=True, return_inverse=True, return_counts=True
-    )
-    beside = find(cells, grid.around(*grid.centre(cells)))
-    fullest = np.append(count * len(cells) + np.arange(len(cells)), -1)[beside].argmax(axis=1)
-    uphill = beside[np.arange(len(cells)), fullest]
-    while (uphill != (higher := uphill[uphill])).any():
-        uphill = higher
-    return np.asarray(first[uphill][row])

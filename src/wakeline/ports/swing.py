@@ -11,6 +11,7 @@ from wakeline.tracks.fleet import Fleet
 # The same few fixes of every stop, whatever the reporting rate. Its ends hold the manoeuvres.
 _SHARES = np.linspace(0.08, 0.92, 13)
 _LAG = 3  # of those fixes; a change is measured over a fifth of the stop
+_FASTEST_SWING = 1.2  # knots
 _GYRO_M = 70.0  # of length
 _AT_ANCHOR, _MOORED = 1, 5  # navigational statuses
 
@@ -22,6 +23,7 @@ def measure_swing(fleet: Fleet) -> pl.DataFrame:
     - `drift`: its usual speed, in metres an hour.
     - `span_m`: from where it began to where it ended.
     - `rides`: from -1 to 1, how well its bow kept pointing at one spot, as at an anchor.
+    - `manoeuvring`: the share of its fixes at a speed that no swing reaches.
     - `gyro`: whether the ship is of a kind that must carry a gyrocompass.
     - `at_anchor`, `moored`: the share of its reports with that status.
     """
@@ -47,6 +49,7 @@ def measure_swing(fleet: Fleet) -> pl.DataFrame:
             "drift": _quantile(moved / (hours + repeated), 0.35),
             "span_m": np.abs(place[-1] - place[0]),
             "rides": _riding(place, heading),
+            "manoeuvring": (tracks.sog[fixes] >= _FASTEST_SWING).mean(axis=0),
             "gyro": gyro.gather(tracks.vessel[stops["track"].to_numpy()]),
             "at_anchor": (status == _AT_ANCHOR).mean(axis=0),
             "moored": (status == _MOORED).mean(axis=0),

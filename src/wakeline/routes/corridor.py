@@ -119,6 +119,11 @@ class Corridor:
         unjoined = Paths(points, np.array([0, len(points)]), np.zeros(len(points)))
         return self.follow(unjoined, np.zeros(1, np.int64)).place
 
+    def trace(self, line: Floats) -> Passage:
+        """Every point of one line. Only those in or near the corridor are placed exactly."""
+        path = Paths.through(np.ascontiguousarray(line), np.array([0, len(line)]))
+        return self.follow(path, np.zeros(1, np.int64))
+
     def follow(
         self, paths: Paths, chosen: Ints, demand: Demand = _ANY, most_inside: Floats | None = None
     ) -> Passage:

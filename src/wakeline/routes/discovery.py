@@ -1,24 +1,18 @@
 """Finding routes: QuickBundles proposes, growth joins, and only new water makes a new route."""
 
 from collections.abc import Iterator
-from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, Mask
-from wakeline.processes import map_with_helpers
 from wakeline.routes.corridor import Corridor, Demand
 from wakeline.routes.corridor_loops import ALIGNED
 from wakeline.routes.growth import FEWEST_TRIPS, NARROWEST_M, Candidate, at_most, grow
-from wakeline.routes.matching import NO_ROUTE, match_on_threads, match_paths, tolerant
+from wakeline.routes.matching import tolerant
 from wakeline.routes.path_index import PathIndex
 from wakeline.routes.quickbundles import QuickBundles
-from wakeline.routes.route import Route
 from wakeline.routes.sections import median, smoothed
-from wakeline.routes.statistics import measure_routes
-from wakeline.routes.waters import separate_waters
-from wakeline.threads import thread_count
 from wakeline.tracks.arrays import Tracks, offsets_of
 from wakeline.tracks.paths import Paths, after_gap, norm
 from wakeline.tracks.segmentation import SHORTEST_TRIP
@@ -37,7 +31,6 @@ _SMALLEST_NEIGHBOUR = 0.004  # of the traffic on any route nearby
 _SPUR = 0.15  # of a branch's own traffic
 _SLENDER = 3.0  # a route is this many times longer than wide
 _CELL_SHARE, _SMALLEST_CELL_M = 1 / 12, 400.0  # of the index; a share of the mean length
-_POINTS_FOR_HELPER = 60_000  # whose search outlasts the start of another process
 _MOST_SAMPLED = 200  # trips, for a seed's width and for the traffic around a route
 
 
@@ -49,33 +42,12 @@ class _Overlap(NamedTuple):
     flow: Floats  # the route's
 
 
-def find_routes(trips: Tracks) -> list[Route]:
-    """The routes that the trips keep to, not yet named. The result depends on the trips' order."""
-    paths = Paths.of(trips)
-    found = _discover_by_waters(heard_stretches(paths, trips))
-    corridors, flows = [each.corridor for each in found], [each.flow for each in found]
-    route = match_on_threads(paths, corridors, flows).route
-    # A route can lose its trips to one that was found later and fits them better.
-    used = np.bincount(route[route != NO_ROUTE], minlength=len(found)) >= FEWEST_TRIPS
-    orphans = np.flatnonzero(np.append(~used, False)[route])
-    corridors, flows = list(compress(corridors, used)), list(compress(flows, used))
-    route = np.append(used.cumsum() - 1, NO_ROUTE)[route]
-    route[orphans] = match_paths(paths.take(orphans), corridors, flows).route
-    return measure_routes(corridors, route, paths, trips.sog)
-
-
-def _discover_by_waters(paths: Paths) -> list[Candidate]:
-    """Each route is grown from the trips that earlier ones left, so one water takes one core."""
-    waters = separate_waters(paths)
-    beside_largest = sum(len(each.points) for each in waters[1:])
-    helpers = min(thread_count(), len(waters), 1 + beside_largest // _POINTS_FOR_HELPER) - 1
-    return list(chain(*map_with_helpers(discover, waters, helpers)))
-
-
-def heard_stretches(paths: Paths, trips: Tracks) -> Paths:
+def heard_stretches(paths: Paths, trips: Tracks, chosen: Mask | None = None) -> Paths:
     """The trips cut at gaps in reception and simplified, so that no line crosses unheard water."""
     stretches = paths.split(after_gap(trips))
     enough = stretches.sizes >= _FEWEST_POINTS
+    if chosen is not None:
+        enough &= chosen[paths.offsets.searchsorted(stretches.offsets[:-1], "right") - 1]
     stretches = stretches.simplified()
     return stretches.take(np.flatnonzero(enough & (2 * stretches.radius >= SHORTEST_TRIP)))
 
@@ -229,12 +201,8 @@ def _without_spurs(flow: Floats, shared: Mask) -> Ints:
 
 def _overlaps(corridor: Corridor, routes: list[Candidate]) -> Iterator[_Overlap]:
     """With each of the routes that the corridor touches."""
-    if not routes:
-        return
-    line = Paths.through(np.ascontiguousarray(corridor.line), np.array([0, len(corridor.line)]))
-    only = np.zeros(1, np.int64)
     for route in routes:
-        passage = route.corridor.follow(line, only)
+        passage = route.corridor.trace(corridor.line)
         place = passage.place
         outside = np.hypot(place.offset, place.beyond) - passage.width
         touching = outside <= np.where(place.offset < 0, corridor.right, corridor.left)

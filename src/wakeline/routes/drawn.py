@@ -9,12 +9,12 @@ from wakeline.errors import WakelineError
 from wakeline.geo.projection import LocalProjection
 from wakeline.routes.corridor import Corridor
 from wakeline.routes.discovery import heard_stretches
-from wakeline.routes.geojson import Drawn
+from wakeline.routes.gis import Drawn
 from wakeline.routes.growth import NARROWEST_M, measure_width
 from wakeline.routes.matching import match_paths
 from wakeline.routes.path_index import PathIndex
 from wakeline.routes.route import Route
-from wakeline.routes.statistics import measure_routes
+from wakeline.routes.statistics import with_speeds
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.paths import Paths, distance_along, norm, rows_at
 from wakeline.tracks.resample import to_lon_lat, to_space
@@ -29,9 +29,12 @@ def routes_as_drawn(lines: list[Drawn], trips: Tracks) -> list[Route]:
     paths = Paths.of(trips)
     index = PathIndex(heard_stretches(paths, trips))
     corridors = [_corridor_of(line, index) for line in lines]
-    flows = [np.ones(len(each.line)) for each in corridors]
-    routes = measure_routes(corridors, match_paths(paths, corridors, flows).route, paths, trips.sog)
-    return [replace(route, id=line.id or "") for route, line in zip(routes, lines, strict=True)]
+    flows = [np.zeros(len(each.line)) for each in corridors]
+    routes = [
+        replace(Route.along(corridor, flow), id=line.id or "", name=line.name or "")
+        for line, corridor, flow in zip(lines, corridors, flows, strict=True)
+    ]
+    return with_speeds(routes, match_paths(paths, corridors, flows).route, paths, trips.sog)
 
 
 def _corridor_of(drawn: Drawn, index: PathIndex) -> Corridor:

@@ -30,7 +30,8 @@ _GROWTH_SAMPLE, _FINAL_SAMPLE = 300, 3000
 _MOST_TAILS = 24
 _TAIL_MARKS = np.arange(1, 17) / 16  # where tails are compared, as shares of their length
 _LONGEST_BREAK_STATIONS = 6  # at a sharp corner no trip runs along the line
-_FEWEST_STATIONS = 4
+FEWEST_STATIONS = 4
+_SPREAD, _WIDEST_SPREAD_M = 0.25, 1500.0  # of a ferry's crossings, as a share of their length
 _MOST_ROUNDS, _LEAST_GAIN = 12, 1.03
 _SHORTEST_TAIL = 0.015  # of the line's length; less is not worth another round
 
@@ -72,6 +73,28 @@ def grow(seed: Corridor, index: PathIndex) -> Candidate | None:
     if grown is not None and grown.trips > len(grown.followers):
         return _centred(grown.search.respaced(), index, _FINAL_SAMPLE)
     return grown
+
+
+def around_paths(paths: Paths) -> Candidate | None:
+    """The line in the middle of paths that share both ends, in a corridor that holds them all."""
+    every = at_most(np.arange(len(paths)), _GROWTH_SAMPLE)
+    typical = np.argsort(paths.length, kind="stable")[len(paths) // 2]
+    search = Corridor.around(paths[typical], 2 * NARROWEST_M)
+    reach = min(_SPREAD * paths.length[typical], _WIDEST_SPREAD_M)
+    for _ in range(2):
+        # No wider than most of them lie, or past a sharp corner the other leg's points would pull.
+        usual = median(search.follow(paths, every).offset)
+        search = Corridor.around(search.respaced().line, 3 * usual + 2 * NARROWEST_M)
+        centred = _centred_on(search, search.follow(paths, every), len(paths) / len(every))
+        if centred is None:
+            return None
+        search = centred.corridor
+    wide = search.widened(1.0, reach)
+    passage = wide.follow(paths, every)
+    sections = Sections(wide.at_stations(passage, passage.place.offset))
+    *_, left, right = _half_widths(sections.quantiles(*_QUANTILES), sections.flow)
+    corridor = Corridor(search.line, np.fmax(left, search.left), np.fmax(right, search.right))
+    return replace(centred, corridor=corridor, flow=np.full(len(left), float(len(paths))))
 
 
 def measure_width(line: Corridor, index: PathIndex) -> Corridor:
@@ -122,12 +145,13 @@ def _half_widths(offsets: Floats, flow: Ints) -> Floats:
 def _centred(search: Corridor, index: PathIndex, sample: int = _GROWTH_SAMPLE) -> Candidate | None:
     """Move the line to its followers' median, and cut off ends that few of them reach."""
     found = _followers(search, index, sample)
-    if found is None:
-        return None
-    passage, weight = found
+    return None if found is None else _centred_on(search, *found)
+
+
+def _centred_on(search: Corridor, passage: Passage, weight: float) -> Candidate | None:
     sections = _offsets(search, passage)
     kept = _sailed_stretch(sections.flow)
-    if len(kept) < _FEWEST_STATIONS:
+    if len(kept) < FEWEST_STATIONS:
         return None
     offsets = sections.quantiles(*_QUANTILES)
     shift = offsets[_QUANTILES.index(0.5)]
@@ -136,7 +160,7 @@ def _centred(search: Corridor, index: PathIndex, sample: int = _GROWTH_SAMPLE) -
     # Moved inwards by more than a bend's radius, stations would double back.
     chords = line.take(kept + 1, axis=0, mode="clip") - line.take(kept - 1, axis=0, mode="clip")
     kept = kept[(chords * search.forward[kept]).sum(axis=1) > 0]
-    if len(kept) < _FEWEST_STATIONS:
+    if len(kept) < FEWEST_STATIONS:
         return None
     line, sides = line[kept], _half_widths(offsets - shift, sections.flow)[:, kept]
     return Candidate(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.compiled import Floats, Ints
-from wakeline.routes.corridor import Corridor, Demand
+from wakeline.routes.corridor import Corridor, Demand, Passage
 from wakeline.routes.path_index import PathIndex
 from wakeline.routes.sections import median
 from wakeline.threads import map_on_threads, thread_count
@@ -26,6 +26,11 @@ class Match(NamedTuple):
 
     route: Ints  # an index, or `NO_ROUTE`
     offset_m: Floats  # the mean distance from the centre line; NaN without a route
+    coverage: Floats  # the share of the route's length that it sailed; likewise
+
+    def put(self, rows: Ints, other: "Match") -> None:
+        for column, values in zip(self, other, strict=True):
+            column[rows] = values
 
 
 def tolerant(corridor: Corridor) -> Corridor:
@@ -42,14 +47,13 @@ def match_paths(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Flo
 
     What was heard of it decides. Only if that fits no route are its gaps taken as straight legs.
     """
-    corridors = [tolerant(corridor) for corridor in corridors]
-    match = _best_routes(paths, corridors, flows)
+    lanes = [(corridor, tolerant(corridor)) for corridor in corridors]
+    match = _best_routes(paths, lanes, flows)
     unmatched = np.flatnonzero(match.route == NO_ROUTE)
     heard = paths.take(unmatched)
     whole = Paths.through(heard.points, heard.offsets)
     gappy = np.flatnonzero(whole.length > heard.length)
-    again = _best_routes(whole.take(gappy), corridors, flows)
-    match.route[unmatched[gappy]], match.offset_m[unmatched[gappy]] = again
+    match.put(unmatched[gappy], _best_routes(whole.take(gappy), lanes, flows))
     return match
 
 
@@ -62,12 +66,26 @@ def match_on_threads(paths: Paths, corridors: Sequence[Corridor], flows: Sequenc
     return Match(*map(np.concatenate, zip(*matches, strict=True)))
 
 
-def _best_routes(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Floats]) -> Match:
-    match = Match(np.full(len(paths), NO_ROUTE), np.full(len(paths), np.nan))
-    if not len(paths) or not corridors:
+def coverage(route: Corridor, passage: Passage) -> Floats:
+    """The share of the route along which each path got on, gaps in reception included."""
+    place, starts = passage.place, passage.offsets[:-1]
+    inside = np.abs(place.offset) <= passage.width
+    along = np.interp(place.station, np.arange(len(route.line)), route.along / route.length)
+    progress = np.zeros(len(along))
+    progress[1:] = (along[1:] - along[:-1]) * (inside[1:] & inside[:-1])
+    progress[starts] = 0
+    return np.add.reduceat(progress, starts).clip(0, 1)
+
+
+def _best_routes(
+    paths: Paths, lanes: Sequence[tuple[Corridor, Corridor]], flows: Sequence[Floats]
+) -> Match:
+    """A lane is a route's corridor, and its tolerant one."""
+    match = Match(np.full(len(paths), NO_ROUTE), *np.full((2, len(paths)), np.nan))
+    if not len(paths) or not lanes:
         return match
     best, index = np.full(len(paths), -np.inf), PathIndex(paths)
-    for route, (corridor, flow) in enumerate(zip(corridors, flows, strict=True)):
+    for route, ((own, corridor), flow) in enumerate(zip(lanes, flows, strict=True)):
         near, _ = index.near(corridor, _ON_ROUTE)
         if not len(near):
             continue
@@ -90,4 +108,5 @@ def _best_routes(paths: Paths, corridors: Sequence[Corridor], flows: Sequence[Fl
         won = passage.paths[better]
         best[won], match.route[won] = score[better], route
         match.offset_m[won] = passage.offset[better]
+        match.coverage[won] = coverage(own, passage)[better]
     return match

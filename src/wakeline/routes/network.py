@@ -3,16 +3,18 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from wakeline.compiled import Floats, Ints
 from wakeline.geo.area import Area
+from wakeline.geo.shapes import as_column
 from wakeline.learning.model_file import Member, ModelFile, open_model, save_model
-from wakeline.routes import geojson
+from wakeline.routes import gis
 from wakeline.routes.matching import Match, match_on_threads
+from wakeline.routes.names import route_names
 from wakeline.routes.placement import Placement, Stations, place_on
 from wakeline.routes.route import Route
 from wakeline.tracks.arrays import Tracks, offsets_of
@@ -44,21 +46,27 @@ class RouteNetwork:
     def stations(self) -> Stations:
         return Stations.of(self.routes)
 
-    def table(self) -> pl.DataFrame:
-        """A row for each route: its traffic, length, usual width and usual speeds."""
-        schema = {"route": pl.String, "trips": pl.Int64, "vessels": pl.Int64}
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(route_names(self.routes))
+
+    def table(self, *, geometry: bool = False) -> pl.DataFrame:
+        """A row for each route: its traffic, length, usual width and speeds, and centre line."""
+        schema = {"route": pl.String, **dict.fromkeys(("trips", "vessels"), pl.Int64)}
         measures = ("length_m", "width_m", "speed_low", "speed", "speed_high")
-        rows = [_summary(route) for route in self.routes]
-        table = pl.DataFrame(rows, schema | dict.fromkeys(measures, pl.Float64), orient="row")
-        return table.fill_nan(None)
+        schema |= dict.fromkeys(measures, pl.Float64) | {"name": pl.String, "transits": pl.Int64}
+        rows = [
+            (*_summary(route), name, route.transits)
+            for route, name in zip(self.routes, self.names, strict=True)
+        ]
+        table = pl.DataFrame(rows, schema, orient="row").fill_nan(None)
+        return table.with_columns(as_column(gis.centre_lines(self.stations))) if geometry else table
 
-    def to_geojson(self) -> dict[str, Any]:
-        """A centre line and a corridor for each route, with the columns of `table`."""
-        return geojson.feature_collection(self.routes, self.table().to_dicts())
-
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_geojson`. Once edited, it comes back through `learn_routes(drawn=...)`."""
-        geojson.write(self.to_geojson(), path)
+    def features(self) -> pl.DataFrame:
+        """The table twice: with corridors, then with the centre lines to draw over them."""
+        lines = self.table(geometry=True).with_columns(kind=pl.lit("centre_line"))
+        outlines = as_column(gis.corridors(self.routes))
+        return pl.concat([lines.with_columns(outlines, kind=pl.lit("corridor")), lines])
 
     def match(self, tracks: Tracks) -> Match:
         """The route, if any, that holds at least half of each track."""
@@ -72,6 +80,7 @@ class RouteNetwork:
     def save(self, path: str | os.PathLike[str]) -> None:
         routes = [
             {"id": each.id, "stations": len(each.lon), "trips": each.trips, "vessels": each.vessels}
+            | {"transits": each.transits, "name": each.name}
             for each in self.routes
         ]
         save_model(path, _KIND, {"area": self.area.to_json(), "routes": routes}, self._members())
@@ -95,6 +104,8 @@ class RouteNetwork:
                 id=str(entry["id"]),
                 trips=int(entry["trips"]),
                 vessels=int(entry["vessels"]),
+                transits=None if entry.get("transits") is None else int(entry["transits"]),
+                name=str(entry.get("name", "")),
                 **{name: column[first:end] for name, column in columns.items()},
             )
             for entry, first, end in zip(entries, bounds[:-1], bounds[1:], strict=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from wakeline.routes.corridor import Corridor
 from wakeline.tracks.resample import to_lon_lat, to_space
 
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
-_LONG_ROUTE = 30_000.0
+LONG_ROUTE_M = 30_000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,14 @@ class Route:
     flow: Floats  # trips that passed each station
     trips: int = 0
     vessels: int = 0
+    transits: int | None = None  # unknown in maps that were saved without
+    name: str = ""  # the user's own; otherwise see `route_names`
+
+    @classmethod
+    def along(cls, corridor: Corridor, flow: Floats) -> Self:
+        """Without an id, speeds or counts."""
+        speeds = np.full((len(flow), 3), np.nan)
+        return cls("", *to_lon_lat(corridor.line), corridor.left, corridor.right, speeds, flow)
 
     @cached_property
     def geometry(self) -> Corridor:
@@ -41,6 +50,12 @@ class Route:
         """The direction of travel at each station, degrees true."""
         return bearings(self.lon, self.lat, *to_lon_lat(self.geometry.line + self.geometry.forward))
 
+    @property
+    def landmarks(self) -> Floats:
+        """The longitudes, then the latitudes, of its start, middle and end."""
+        rows = [0, int(np.searchsorted(self.geometry.along, self.length_m / 2)), -1]
+        return np.array([self.lon[rows], self.lat[rows]])
+
     def corridor(self) -> tuple[Floats, Floats]:
         """The corridor's outline as a closed, anticlockwise ring of longitudes and latitudes."""
         line, starboard = self.geometry.line, self.geometry.starboard
@@ -48,14 +63,18 @@ class Route:
         return to_lon_lat(np.concatenate([right, left[::-1], right[:1]]))
 
 
-def name_of(corridor: Corridor) -> str:
+def compass_point(route: Route) -> str:
+    """From its start to its end."""
+    lon, lat = route.landmarks
+    return _COMPASS[round(float(bearings(lon[0], lat[0], lon[2], lat[2])) / 45) % 8]
+
+
+def id_of(route: Route) -> str:
     """Where it heads and roughly where its middle is, such as `NE-48.9N-5.3W`.
 
     Unlike a rank, this mostly survives learning again from other days.
     """
-    middle = int(np.searchsorted(corridor.along, corridor.length / 2))
-    lon, lat = to_lon_lat(corridor.line[[0, middle, -1]])
-    heading = _COMPASS[round(float(bearings(lon[0], lat[0], lon[2], lat[2])) / 45) % 8]
-    digits = 1 if corridor.length >= _LONG_ROUTE else 2
-    north, east = "S" if lat[1] < 0 else "N", "W" if lon[1] < 0 else "E"
-    return f"{heading}-{abs(lat[1]):.{digits}f}{north}-{abs(lon[1]):.{digits}f}{east}"
+    lon, lat = route.landmarks[:, 1]
+    digits = 1 if route.length_m >= LONG_ROUTE_M else 2
+    north, east = "S" if lat < 0 else "N", "W" if lon < 0 else "E"
+    return f"{compass_point(route)}-{abs(lat):.{digits}f}{north}-{abs(lon):.{digits}f}{east}"

@@ -13,6 +13,8 @@ _MOST_WATERS = 8  # the smallest are searched as one, as each search has a fixed
 
 def separate_waters(paths: Paths) -> list[Paths]:
     """The paths of each, in their own order. Those with the most points come first."""
+    if not len(paths):
+        return []
     cell = _CELLS.of(*to_lon_lat(paths.points))
     cells = distinct(cell)
     row, neighbours = find(cells, cell), find(cells, _CELLS.around(*_CELLS.centre(cells)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, get_args
 
 import numpy as np
 import polars as pl
@@ -13,9 +13,11 @@ from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import WINDOWS, Cutting
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.segmentation import SEGMENTATION, Segmentation
+from wakeline.tracks.summary import summarise
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 from wakeline.tracks.voyage_data import in_force
 
+Row = Literal["position", "track"]
 _PARTICULARS = ["name", "imo", "call_sign", "length", "declared_type"]
 
 
@@ -35,17 +37,20 @@ def cut_tracks(
     cut: Literal["windows", "trips", "voyages"] | Cutting = "windows",
     *,
     min_points: int | None = None,
+    per: Row = "position",
+    geometry: bool = False,
     **reading: Unpack[Reading],
 ) -> pl.DataFrame:
     """Positions with a `track` number, and for trips their `trip` id.
 
+    With `per="track"` each is one row, and with `geometry` that has its line as WKB.
     A `Cutting` in place of a name cuts by its fixed rules, as for windows.
     """
     cutting = cutting_named(cut, min_points=min_points)
-    reading.setdefault("particulars", False)
+    reading.setdefault("particulars", per == "track")
     reading.setdefault("single_pass", True)
     with opened(source, **reading) as traffic:
-        return pl.concat(track_positions(traffic, cutting))
+        return pl.concat(track_tables(traffic, cutting, per, geometry))
 
 
 @dataclass(frozen=True)
@@ -82,10 +87,14 @@ def clean_positions(fleet: Fleet) -> pl.DataFrame:
     return frame.with_columns(in_force(fleet.declarations, vessel, time))
 
 
-def track_positions(traffic: Traffic, cutting: Cutting | Segmenting) -> Iterator[pl.DataFrame]:
+def track_tables(
+    traffic: Traffic, cutting: Cutting | Segmenting, per: Row, geometry: bool
+) -> Iterator[pl.DataFrame]:
     """Part by part, with the tracks numbered on from 1."""
+    if per not in get_args(Row):
+        raise WakelineError(f"Rows can be per position or per track, not per {per}.")
     earlier = 0
-    for frame in traffic.map(partial(_cut_positions, cutting)):
+    for frame in traffic.map(partial(_cut_table, cutting, per, geometry)):
         yield frame.with_columns(pl.col("track") + earlier)
         earlier += frame["track"][-1] if len(frame) else 0
     if not earlier:
@@ -101,7 +110,9 @@ def _why_none(cutting: Cutting | Segmenting) -> str:
     )
 
 
-def _cut_positions(cutting: Cutting | Segmenting, fleet: Fleet) -> pl.DataFrame:
+def _cut_table(
+    cutting: Cutting | Segmenting, per: Row, geometry: bool, fleet: Fleet
+) -> pl.DataFrame:
     ids = []
     if isinstance(cutting, Cutting):
         tracks = fleet.cut(cutting)
@@ -112,6 +123,9 @@ def _cut_positions(cutting: Cutting | Segmenting, fleet: Fleet) -> pl.DataFrame:
         if cutting.name == "trips":
             ids.append(segments.trip_ids)
     numbers = pl.Series("track", np.arange(len(tracks)) + 1)
+    if per == "track":
+        rows = summarise(fleet, tracks, geometry=geometry)
+        return rows.select(numbers, *ids, pl.all())
     return _positions(fleet, tracks, ["declared_type"], numbers, *ids)
 
 

@@ -11,12 +11,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wakeline.ais.tally import REASONS, DropReason, Step
-from wakeline.compiled import Ints
+from wakeline.compiled import Ints, Mask
 from wakeline.geo.area import Area
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import Cutting, cut
 from wakeline.tracks.segmentation import SEGMENTATION, Segmentation
-from wakeline.tracks.stops import States, step_states, stop_table
+from wakeline.tracks.stops import UNKNOWN, States, step_states, stop_table
 from wakeline.tracks.trips import Journeys, find_trips, find_voyages, stable_ids
 
 Found = Sequence[NDArray[Any]]
@@ -119,6 +119,12 @@ class Fleet:
     def trip_track(self) -> Ints:
         """Each trip's row in `tracks`."""
         return self.segments().trips.track
+
+    @property
+    def trip_complete(self) -> Mask:
+        """Whether each trip was seen to begin and to end, at a stop or by turning back."""
+        trips, states = self.segments().trips, self.states
+        return np.asarray((states[trips.first - 1] != UNKNOWN) & (states[trips.last] != UNKNOWN))
 
     @property
     def voyages(self) -> Tracks:

@@ -20,10 +20,16 @@ def classify(
     *,
     per: Unit = "vessel",
     min_points: int | None = None,
+    geometry: bool = False,
     **reading: Unpack[Reading],
 ) -> pl.DataFrame:
-    """Each vessel's or each window's type, with a probability for every class."""
-    return as_classifier(model).predict(source, per, min_points=min_points, **reading)
+    """Each vessel's or each window's type, with a probability for every class.
+
+    With `geometry`, each window has its line as WKB.
+    """
+    return as_classifier(model).predict(
+        source, per, min_points=min_points, geometry=geometry, **reading
+    )
 
 
 def evaluate(

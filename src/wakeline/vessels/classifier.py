@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Literal, Self, Unpack
+from typing import Literal, Self, Unpack, get_args
 
 import numpy as np
 import polars as pl
@@ -27,7 +27,6 @@ from wakeline.vessels.segments import window_cutting
 from wakeline.vessels.training import train_model
 
 Unit = Literal["vessel", "window"]
-_TABLES = {"vessel": tables.per_vessel, "window": tables.per_window}
 
 
 class VesselClassifier:
@@ -100,27 +99,24 @@ class VesselClassifier:
         per: Unit = "vessel",
         *,
         min_points: int | None = None,
+        geometry: bool = False,
         **reading: Unpack[Reading],
     ) -> pl.DataFrame:
-        """One row for every vessel, or for every window."""
-        table_of = self.tabulator(per, min_points)
+        """One row for every vessel, or for every window; with `geometry`, and its line as WKB."""
+        table_of = self.tabulator(per, min_points, geometry)
         reading.setdefault("single_pass", True)
         with opened(source, **reading) as traffic:
             return pl.concat(traffic.map(table_of))
 
-    def predict_parts(
-        self, traffic: Traffic, per: Unit = "vessel", min_points: int | None = None
-    ) -> Iterator[pl.DataFrame]:
-        """The same table in parts, for one that need not be held whole."""
-        return traffic.map(self.tabulator(per, min_points))
-
     def tabulator(
-        self, per: Unit, min_points: int | None = None
+        self, per: Unit, min_points: int | None = None, geometry: bool = False
     ) -> Callable[[Fleet], pl.DataFrame]:
-        if per not in _TABLES:
+        if per not in get_args(Unit):
             raise WakelineError(f"--per must be vessel or window, not '{per}'.")
         cutting = window_cutting(min_points, self.model.cutting)
-        return partial(_TABLES[per], self.model, cutting)
+        if per == "vessel":
+            return partial(tables.per_vessel, self.model, cutting)
+        return partial(tables.per_window, self.model, cutting, geometry=geometry)
 
     def evaluate(
         self,

@@ -7,14 +7,18 @@ from wakeline.compiled import Floats
 from wakeline.tracks.arrays import as_datetimes
 from wakeline.tracks.cut import Cutting
 from wakeline.tracks.fleet import Fleet
+from wakeline.tracks.summary import line_column
 from wakeline.vessels.model import TypeModel
 
 _CATCH_ALL = "other"  # declaring it rules nothing out
 
 
-def per_window(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame:
+def per_window(
+    model: TypeModel, cutting: Cutting, fleet: Fleet, *, geometry: bool = False
+) -> pl.DataFrame:
     windows = fleet.cut(cutting)
     answer, columns = _predictions(model.window_probabilities(windows), model.classes)
+    names = fleet.vessels["name"].gather(windows.vessel)
     return pl.DataFrame(
         {
             "mmsi": fleet.ids(windows),
@@ -23,7 +27,7 @@ def per_window(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame
             "points": windows.sizes,
             "declared_type": fleet.vessels["declared_type"].gather(windows.vessel),
         }
-    ).with_columns(*answer, *columns)
+    ).with_columns(*answer, *columns, names, *[line_column(windows)] if geometry else [])
 
 
 def per_vessel(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame:

@@ -27,14 +27,14 @@ const tables = new Tables(
       title: "Routes",
       rows: data.routes,
       columns: [
-        column("Route", "route", "text", (id, row) => swatch(row.colour, id)),
+        column("Route", "name", "text", (name, row) => swatch(row.colour, name)),
+        column("Transits", "transits", "number", count),
         column("Trips", "trips", "number", count),
         column("Vessels", "vessels", "number", count),
         column("km", "length_m", "number", kilometres),
-        column("Width, m", "width_m", "number", count),
         column("Knots", "speed", "number", (knots) => knots.toFixed(1)),
       ],
-      keywords: () => [],
+      keywords: (row) => [row.name, row.route],
       alert: () => false,
       empty: data.aboutRoutes,
     },
@@ -108,7 +108,7 @@ function showAnomaly(anomaly) {
 function showRoute(route) {
   chart.chosen = { route };
   describe(
-    route.route,
+    `${route.name} (${route.route})`,
     `${count(route.trips)} trips by ${count(route.vessels)} vessels. ${kilometres(route.length_m)} km long and usually ${count(route.width_m)} m wide.`,
     route.speed != null && `Nine in ten make ${route.speed_low} to ${route.speed_high} knots.`,
   );
