@@ -79,7 +79,7 @@ def against_status(source) -> pl.DataFrame:
 
 
 def ferry_crossings(traffic, route_map) -> pl.DataFrame:
-    """For each pair of terminals: passenger ships' crossings, and those on each way's main route."""
+    """For each pair of terminals: passenger ships' crossings, and those on the main routes."""
     trips = assign_routes(traffic, route_map, geometry=True).filter(declared_type="passenger")
     lines, names = shapely.from_wkb(trips["geometry"]), np.array(list(TERMINALS))
     ends = []

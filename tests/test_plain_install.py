@@ -13,7 +13,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 WITHOUT_EXTRAS = """
 import json, sys
 
-extras = "torch onnx sklearn scipy dask distributed pandas pyarrow duckdb"
+extras = "torch onnx sklearn scipy dask distributed pandas pyarrow duckdb pyogrio"
 sys.modules.update(dict.fromkeys(extras.split()))
 
 from typer.testing import CliRunner
@@ -34,6 +34,8 @@ def test_only_training_needs_an_extra_and_it_says_which(tmp_path):
         ["tracks", hour],
         ["classify", hour],
         ["classify", hour, "--model", FIXTURES / "vessel-network-v1.model"],
+        ["stops", hour, "--per", "call", "-o", "calls.parquet"],
+        ["count", hour, "--grid", "500", "-o", "cells.geojson"],
         ["evaluate", hour],
         ["routes", "learn", "lanes.csv", "-o", "learned"],
         ["routes", "assign", "lanes.csv", *routes, "--model", "svm"],

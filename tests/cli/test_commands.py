@@ -38,7 +38,9 @@ def test_a_command_writes_what_its_function_returns(run, tmp_path, command, func
         result = run(command, sample.hour, "-o", tmp_path / f"out.{suffix}")
         assert (result.exit_code, result.stdout) == (0, "")
         assert "Read 8,689 rows" in result.stderr
-    assert_frame_equal(pl.read_parquet(tmp_path / "out.parquet"), expected)
+    assert_frame_equal(
+        pl.read_parquet(tmp_path / "out.parquet").drop("geometry", strict=False), expected
+    )
     assert_frame_equal(pl.read_csv(tmp_path / "out.csv", schema=expected.schema), expected)
     features = json.loads((tmp_path / "out.geojson").read_text())["features"]
     assert [feature["properties"]["mmsi"] for feature in features] == expected["mmsi"].to_list()

@@ -51,7 +51,7 @@ def files(tmp_path, monkeypatch):
         ("anomalies --type tnaker", "tnaker"),
         ("report --model typo", "no vessel-type model"),
         ("report --routes cut.model", "damaged"),
-        ("routes learn --from typo", "Cannot read typo"),
+        ("routes learn --from typo", "typo was not found"),
         ("routes assign --routes typo", "no route map"),
         ("routes assign --routes map --model typo", "no waterway model"),
         ("routes assign --routes other-map --model waterways.model", "this map lacks"),

@@ -25,7 +25,7 @@ from wakeline import (
 from wakeline.geo.area import Area
 from wakeline.pipeline import routes
 from wakeline.pipeline.matched_trips import KnownMatches, keyed_trips
-from wakeline.routes.network import RouteNetwork
+from wakeline.routes import matching
 from wakeline.store import parts
 from wakeline.tracks.traffic import Traffic
 
@@ -62,7 +62,7 @@ def route_map(lanes):
 def test_few_passes_that_pickle_and_match_each_trip_once(
     passes, ask, lanes, route_map, tmp_path, monkeypatch
 ):
-    made, matched, run, match = [], [], Traffic.map, RouteNetwork.match
+    made, matched, run, match = [], [], Traffic.map, matching.match_paths
 
     def as_on_a_cluster(traffic, function):
         made.append(function)
@@ -70,7 +70,7 @@ def test_few_passes_that_pickle_and_match_each_trip_once(
 
     monkeypatch.setattr(Traffic, "map", as_on_a_cluster)
     monkeypatch.setattr(
-        RouteNetwork, "match", lambda self, trips: matched.append(len(trips)) or match(self, trips)
+        matching, "match_paths", lambda paths, *a: matched.append(len(paths)) or match(paths, *a)
     )
     ask(lanes, route_map, tmp_path / "page.html")
     assert (len(made), sum(matched)) == (passes, 36)
@@ -93,9 +93,10 @@ def test_the_reports_tables_are_those_of_the_separate_functions(lanes, tmp_path,
 def test_the_baseline_follows_routes_that_counting_reorders(lanes, monkeypatch):
     find = routes.find_routes
 
-    def shuffled(trips):
-        first, second, third = sorted(find(trips), key=lambda route: route.trips)
-        return [second, first, third]
+    def shuffled(*arguments):
+        found, match = find(*arguments)
+        order = np.argsort([route.trips for route in found])[[1, 0, 2]]
+        return [found[row] for row in order], match._replace(route=np.argsort(order)[match.route])
 
     monkeypatch.setattr(routes, "find_routes", shuffled)
     learned = learn_routes(lanes)
@@ -146,8 +147,8 @@ def test_trips_that_share_a_key_are_matched_apart(lanes, route_map):
     with read(lanes) as traffic:
         (fleet,) = traffic.map(lambda fleet: fleet)
     keys, expected = keyed_trips(fleet).keys.copy(), route_map.match(fleet.trips)
-    known = KnownMatches.of(route_map, fleet.trips.take(np.arange(36)[::-1]), keys[::-1])
+    known = KnownMatches.of(expected.take(np.arange(36)[::-1]), keys[::-1])
     np.testing.assert_array_equal(known.of_fleet(fleet), expected)
     keys[0] = keys[-1]
-    known = KnownMatches.of(route_map, fleet.trips, keys)
+    known = KnownMatches.of(expected, keys)
     assert len(known.keys) == 34 and known.of_fleet(fleet) is None

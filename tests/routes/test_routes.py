@@ -13,7 +13,7 @@ import pytest
 import shapely
 from builders import NOON, fleet_of, sail
 
-from wakeline import RouteMap, WakelineError, assign_routes, find_anomalies, learn_routes
+from wakeline import RouteMap, WakelineError, assign_routes, find_anomalies, learn_routes, read
 from wakeline.geo.projection import LocalProjection
 from wakeline.pipeline import routes as api
 
@@ -106,7 +106,9 @@ def test_a_route_is_described_truly(route_map):
         route_map.routes, (NORTH_BRANCH, SOUTH_BRANCH, WESTBOUND), strict=True
     ):
         assert furthest_from(corners, route) < 0.15
-        assert route.length_m == pytest.approx(1000 * shapely.LineString(corners).length, rel=0.06)
+    # The lesser branch keeps no more of the trunk than it has water of its own.
+    lengths = [route.length_m / 1000 for route in route_map.routes]
+    assert lengths == pytest.approx([38.9, 1.9 * 18.9, 20], rel=0.06)
     west = route_map.table().row(2, named=True)
     assert west["route"] in ("W-55.02N-10.15E", "W-55.02N-10.16E")  # its middle is at 10.155
     assert (west["trips"], west["vessels"]) == (18, 18)
@@ -130,7 +132,7 @@ def test_partial_trips_are_matched_and_misfits_are_not(route_map):
         ships(500, 1, [(0, -3), (20, -3)], spread=0),
     ]
     table = assign_routes(pl.concat(trips), route_map)
-    assert table.columns == ["mmsi", "trip", "start", "end", "route", "offset_m"]
+    assert table.columns[:6] == ["mmsi", "trip", "start", "end", "route", "offset_m"]
     assert table["route"].to_list() == [*route_map.ids[1:], None, None, None]
     west = kilometres(route_map.routes[2])[:, 1].mean()
     assert table["offset_m"][1] == pytest.approx(1000 * abs(2.1 - west), abs=15)
@@ -221,8 +223,8 @@ def test_helper_processes_change_no_byte(monkeypatch, tmp_path):
     traffic = pl.concat([ships(100 * n, 8, CORNER, at=(10.0 * n, 40.0)) for n in range(1, 4)])
     learn_routes(traffic).save(tmp_path / "alone")
     monkeypatch.setattr("wakeline.processes.allowed", True)
-    monkeypatch.setattr("wakeline.routes.discovery._POINTS_FOR_HELPER", 1)
-    monkeypatch.setattr("wakeline.routes.discovery.thread_count", lambda: 2)
+    monkeypatch.setattr("wakeline.routes.finding._POINTS_FOR_HELPER", 1)
+    monkeypatch.setattr("wakeline.routes.finding.thread_count", lambda: 2)
     taken = []
 
     def unhurried(waiting):
@@ -343,7 +345,8 @@ def line(coordinates, **properties):
 @pytest.mark.parametrize(
     ("features", "message"),
     [
-        ([], "holds no line"),
+        ([], "holds no point, line or polygon"),
+        ([{"type": "Point", "coordinates": [10, 55]}], "holds no line"),
         (["junk"], "not GeoJSON"),
         ([line([[5e5, 6e6], [6e5, 6e6]])], "not in degrees"),
         ([line([[10, 55], [10, 55]], name="Dot")], "Dot has no length"),
@@ -400,3 +403,83 @@ def test_the_gates_expose_a_matcher_that_gives_no_route_or_always_the_same():
     assert set(agreement(truth, np.full(4, -1)).on_own_route.values()) == {0}
     same = agreement(truth, np.zeros(4, np.int64))
     assert (same.outsiders_on_a_lane, same.routes_in_lane["south-west"]) == (1, 0)
+
+
+def test_a_ferry_that_takes_two_ways_is_one_named_route_each_way():
+    flat, (x, y) = LocalProjection(-122.304, 47.950), (-3350, 2780)
+    across, corners = np.array([y, -x]) / np.hypot(x, y), []
+    for crossing in range(24):
+        share = np.concatenate([np.zeros(8), np.linspace(0, 1, 14)])
+        share = 1 - share if crossing % 2 else share
+        bulge = (900, -100, -100)[crossing // 2 % 3] * np.sin(np.pi * share)
+        corners.append(np.outer(share, [x, y]) + np.outer(bulge, across))
+    lon, lat = flat.to_degrees(*np.concatenate(corners).T)
+    time = [NOON + timedelta(minutes=fix) for fix in range(len(lon))]
+    ferry = pl.DataFrame({"mmsi": 219000001, "time": time, "lon": lon, "lat": lat})
+    learned = learn_routes(ferry)
+    assert sorted(learned.table()["name", "trips", "transits"].rows()) == [
+        ("Clinton to Mukilteo", 12, 12),
+        ("Mukilteo to Clinton", 12, 12),
+    ]
+    trips = assign_routes(ferry, learned)
+    assert trips["origin", "destination"].row(0) == ("Mukilteo", "Clinton")
+    assert trips["complete"].to_list() == [True] * 23 + [False]
+    assert trips["coverage"].min() > 0.85
+
+
+def test_transits_count_the_middle_and_coverage_the_share_sailed():
+    local = [ships(200, 20, [(0, 0), (5, 0)]), ships(300, 7, [(8, 0), (18, 0)])]
+    traffic = pl.concat([ships(100, 30, TRUNK), *local])
+    learned = learn_routes(traffic)
+    assert learned.table()["trips", "transits"].rows() == [(57, 37)]
+    trips = assign_routes(traffic, learned)["mmsi", "coverage", "distance_m"]
+    trips = trips.group_by(pl.col("mmsi") % 1000 // 100).mean().sort("mmsi")
+    assert trips["coverage"].to_list() == pytest.approx([1, 0.25, 0.5], abs=0.04)
+    assert trips["distance_m"].to_list() == pytest.approx([20e3, 5e3, 10e3], abs=500)
+
+
+def test_strands_along_one_bank_and_overlapping_lengths_are_one_route():
+    strands = [
+        ships(100, 30, TRUNK, spread=0.03),
+        ships(200, 12, [(5, 0.4), (15, 0.4)], spread=0.02),
+    ]
+    onward = ships(300, 12, [(19.5, 0), (40, 0)], spread=0.03)
+    (route,) = learn_routes(pl.concat([*strands, onward])).routes
+    assert route.trips == 54 and route.length_m == pytest.approx(40_000, rel=0.04)
+
+
+def test_a_short_branch_is_only_its_own_water():
+    branch = [(0, 0), (32, 0), (38, 6)]
+    traffic = pl.concat([ships(100, 30, [(0, 0), (45, 0)]), ships(200, 15, branch)])
+    traffic = pl.concat([traffic, ships(300, 4, branch[1:])])
+    trunk, own = learn_routes(traffic).routes
+    assert trunk.length_m > 43_000 and 7_000 < own.length_m < 11_000
+
+
+def test_routes_in_open_water_are_named_by_heading():
+    learned = learn_routes(ships(100, 6, [(0, 0), (15, 15)], at=(-5.5, 48.8)))
+    assert learned.names == ("Northeastbound off Ouessant",)
+
+
+def test_a_users_name_is_saved_and_a_version_1_map_gets_names(exported, tmp_path):
+    features, bring_back = exported
+    for feature in features:
+        feature["properties"]["name"] = "The " + feature["properties"]["route"]
+    bring_back(features).save(tmp_path / "map")
+    table = RouteMap.load(tmp_path / "map").table()
+    assert table["name"].equals("The " + table["route"]) and table["transits"].min() >= 18
+    old = RouteMap.load(Path(__file__).parents[1] / "fixtures" / "routes-v1.routes").table()
+    assert old["name"].str.len_chars().min() > 10 and old["transits"].null_count() == 3
+
+
+@pytest.mark.parametrize("waters", ["Houston", "Puget Sound"])
+def test_real_ferries_keep_to_two_routes_and_transits_agree_with_counts(reference, waters):
+    from benchmarks.ports import WATERS, ferry_crossings, middle_counts
+
+    traffic = read(reference / "data" / "us-2020-01-01.parquet", bbox=WATERS[waters])
+    learned = learn_routes(traffic)
+    lines = ferry_crossings(traffic, learned)
+    assert lines["crossings"].sum() > 80 and (lines["on_route"] >= 0.95 * lines["crossings"]).all()
+    assert assign_routes(traffic, learned)["route"].drop_nulls().unique_counts().min() >= 3
+    transits, counted = np.transpose(list(middle_counts(traffic, learned, 2)))
+    assert np.mean((abs(transits - counted) <= 0.1 * counted)[counted >= 10]) >= 0.9

@@ -20,7 +20,7 @@ from wakeline.ais.schema.numbers import as_numbers, as_text, geometries, point_c
 from wakeline.ais.side_files import files_at, whole_frames
 from wakeline.ais.table import Table
 from wakeline.errors import WakelineError
-from wakeline.geo.shapes import Geometries, Shapes
+from wakeline.geo.shapes import Geometries, Shapes, points
 
 # A path, a GeoPandas or other frame, a Shapely geometry, or GeoJSON as a mapping.
 ShapeSource: TypeAlias = Any
@@ -100,13 +100,13 @@ def _in_table(table: Table, geo: Mapping[str, Any] | None = None) -> _Layer:
     if (column := primary or found.get("geometry")) in frame.columns:
         stored = frame.drop_in_place(column)
         if isinstance(stored.dtype, pl.Struct):
-            geometry = _points(*point_coordinates(stored))
+            geometry = points(*point_coordinates(stored))
         else:
             geometry = geometries(stored)
         unread = shapely.is_missing(geometry) & stored.is_not_null().to_numpy()
     elif {"lon", "lat"} <= found.keys():
         lon, lat = (frame[found[axis]] for axis in ("lon", "lat"))
-        geometry = _points(as_numbers(lon).to_numpy(), as_numbers(lat).to_numpy())
+        geometry = points(as_numbers(lon).to_numpy(), as_numbers(lat).to_numpy())
         unread = shapely.is_missing(geometry) & (lon.is_not_null() | lat.is_not_null()).to_numpy()
     else:
         raise WakelineError(
@@ -119,10 +119,6 @@ def _in_table(table: Table, geo: Mapping[str, Any] | None = None) -> _Layer:
             "read; give degrees, WKT or WKB."
         )
     return _Layer(geometry, frame, crs)
-
-
-def _points(lon: Any, lat: Any) -> Geometries:
-    return np.where(np.isnan(lon + lat), None, shapely.points(lon, lat))
 
 
 def _in_degrees(name: str, layer: _Layer) -> _Layer:

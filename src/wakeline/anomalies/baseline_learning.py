@@ -28,6 +28,7 @@ from wakeline.tracks.segmentation import STILL
 from wakeline.vessels.labels import Labels
 
 _REACH = 6.0  # half-widths from a centre line; further out, the water is not judged
+_FURTHEST_M = 25_000.0  # nor this far outside a corridor, however wide
 _MOST_CELLS = 500_000
 _ROUTES_AT_ONCE = 16
 _MOST_STEPS = 40  # cells crossed in one leg; the ship may have been anywhere on a longer one
@@ -125,6 +126,10 @@ class BaselineGrid:
         )
 
 
+def _reach(half_width: Floats) -> Floats:
+    return np.minimum(_REACH * half_width, half_width + _FURTHEST_M)
+
+
 def _cell_size(network: RouteNetwork) -> float:
     """A quarter of the width of the busy corridors, unless that makes too many cells."""
     stations = network.stations
@@ -168,14 +173,14 @@ def _within_reach(
     out = (np.abs(place.offset_m) + 2 * np.abs(place.beyond_m)) / place.width_m
     # In shared water, the busiest of the corridors that hold the cell speaks for it.
     rank = np.where(out <= 1, -network.stations.flow[place.station], out)
-    kept = np.flatnonzero(out <= _REACH)
+    kept = np.flatnonzero(out * place.width_m <= _reach(place.width_m))
     alongside = place.beyond_m[kept] == 0
     return cells[kept], place.station[kept], rank[kept], place.offset_m[kept], alongside
 
 
 def _squares_along(route: Route, grid: Cells) -> Ints:
     """Sorted cells that cover the route's reach. Squares half their radius apart overlap enough."""
-    reach = np.ceil(_REACH * np.maximum(route.left, route.right) / grid.size).astype(int)
+    reach = np.ceil(_reach(np.maximum(route.left, route.right)) / grid.size).astype(int)
     steps = np.cumsum(np.diff(route.geometry.along, prepend=0) / (reach * grid.size / 2))
     chosen = np.append(np.flatnonzero(np.diff(steps // 1, prepend=-1)), len(reach) - 1)
     squares = [

@@ -6,7 +6,7 @@ Most rivers, canals and docks count as land, and so do not expect a ship to be o
 import math
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from wakeline.compiled import Floats, Ints, Mask, kernel
 from wakeline.geo.angles import wrapped
 from wakeline.geo.area import Area
+from wakeline.geo.shapes import Geometries
 from wakeline.geo.sphere import METRES_PER_DEGREE
 
 COASTLINE_FILE = Path(__file__).parents[1] / "data" / "coastline.parquet"
@@ -42,8 +43,8 @@ def shore_distance(lon: Floats, lat: Floats, furthest: float = FURTHEST_SHORE_M)
     return metres.round(1)
 
 
-def land_in(area: Area) -> Any:
-    """The land in the tiles that the box touches, as one Shapely geometry.
+def land_in(area: Area) -> Geometries:
+    """Polygons of the land in the tiles that the box touches.
 
     Across the antimeridian, longitudes run on past 180.
     """
@@ -59,7 +60,7 @@ def land_in(area: Area) -> Any:
                 outlines = shapely.linearrings(points, indices=rings.first[rows].cumsum() - 1)
                 land = shapely.is_ccw(outlines)  # each is followed by its lakes
                 shapes += [*shapely.polygons(outlines, indices=land.cumsum() - 1)]
-    return shapely.multipolygons(shapes)
+    return np.array(shapes, object)
 
 
 @cache

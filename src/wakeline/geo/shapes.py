@@ -41,16 +41,25 @@ class Shapes:
         return self.field(*fields, "id").fill_null(numbers)
 
 
+def points(lon: Floats, lat: Floats) -> Geometries:
+    """None where a coordinate is unknown."""
+    import shapely
+
+    result = np.asarray(shapely.points(lon, lat), object)
+    result[np.isnan(lon + lat)] = None
+    return result
+
+
 def lines(lon: Floats, lat: Floats, offsets: Ints) -> Geometries:
     """Line `i` is the points `offsets[i]:offsets[i + 1]`, cut where it crosses the antimeridian."""
     import shapely
 
     line = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
     twice = 1 + (np.diff(offsets) == 1)[line]  # a line needs two points
-    points = np.column_stack([lon, lat]).round(DIGITS).repeat(twice, axis=0)
+    corners = np.column_stack([lon, lat]).round(DIGITS).repeat(twice, axis=0)
     line = line.repeat(twice)
-    result = shapely.linestrings(points, indices=line) if len(line) else np.empty(0, object)
-    for index in np.unique(line[1:][(np.abs(np.diff(points[:, 0])) > 180) & (np.diff(line) == 0)]):
+    result = shapely.linestrings(corners, indices=line) if len(line) else np.empty(0, object)
+    for index in np.unique(line[1:][(np.abs(np.diff(corners[:, 0])) > 180) & (np.diff(line) == 0)]):
         result[index] = shapely.MultiLineString(_cut(shapely.get_coordinates(result[index])))
     return np.asarray(result)
 
@@ -71,9 +80,9 @@ def within_the_world(shape: Any) -> Any:
     return shapely.union_all([translate(shape, lap) & world for lap in (-360, 0, 360)])
 
 
-def _cut(points: Floats) -> list[list[list[float]]]:
-    parts = [points[:1].tolist()]
-    for lon, lat in points[1:].tolist():
+def _cut(line: Floats) -> list[list[list[float]]]:
+    parts = [line[:1].tolist()]
+    for lon, lat in line[1:].tolist():
         last_lon, last_lat = parts[-1][-1]
         if abs(lon - last_lon) > 180:
             edge = 180.0 if last_lon > 0 else -180.0

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 import polars.selectors as cs
 
 from wakeline.errors import require
-from wakeline.geo.shapes import as_column
+from wakeline.geo.shapes import as_column, points
 
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 _ROWS_AT_ONCE = 50_000
@@ -66,29 +65,35 @@ def write_geojson(frames: Iterator[pl.DataFrame], path: Path) -> None:
 def write_geopackage(frames: Iterator[pl.DataFrame], path: Path, layer: str) -> None:
     pyogrio = require("pyogrio", extra="gis")
     path.unlink(missing_ok=True)  # GDAL would add to the draft that a killed run left
-    for number, frame in enumerate(map(_with_wkb, frames)):
-        plain = frame.with_columns((cs.categorical() | cs.enum() | cs.by_dtype(pl.Null)).cast(str))
-        place = {"geometry_name": "geometry", "geometry_type": "Unknown", "crs": "EPSG:4326"}
+    for number, frame in enumerate(frames):
+        kind = "Unknown" if "geometry" in frame.columns else "Point"  # lines may come in parts
+        place = {"geometry_name": "geometry", "geometry_type": kind, "crs": "EPSG:4326"}
+        options = {"append": number > 0, **(place if has_geometry(frame) else {})}
         try:
-            pyogrio.write_arrow(
-                plain,
-                path,
-                layer,
-                "GPKG",
-                append=number > 0,
-                **(place if "geometry" in frame.columns else {}),
-            )
+            pyogrio.write_arrow(_for_gdal(_with_wkb(frame)), path, layer, "GPKG", **options)
         except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
             raise OSError(str(error)) from error
+
+
+def _for_gdal(frame: pl.DataFrame) -> object:
+    """It does not know the views in which Polars keeps text and bytes."""
+    from arro3.core import Array, DataType, Table
+
+    frame = frame.with_columns((cs.categorical() | cs.enum() | cs.by_dtype(pl.Null)).cast(str))
+    plain: dict[object, DataType] = {pl.String: DataType.string(), pl.Binary: DataType.binary()}
+    columns = [Array.from_arrow(column.rechunk()) for column in frame]
+    columns = [
+        column.cast(plain[dtype]) if dtype in plain else column
+        for column, dtype in zip(columns, frame.dtypes, strict=True)
+    ]
+    return Table.from_arrays(columns, names=frame.columns)
 
 
 def _with_wkb(frame: pl.DataFrame) -> pl.DataFrame:
     if "geometry" in frame.columns or not has_geometry(frame):
         return frame
-    import shapely
-
     lon, lat = (frame[axis].cast(pl.Float64).to_numpy() for axis in ("lon", "lat"))
-    return frame.with_columns(as_column(np.where(np.isnan(lon), None, shapely.points(lon, lat))))
+    return frame.with_columns(as_column(points(lon, lat)))
 
 
 def _as_geojson(frame: pl.DataFrame) -> pl.Expr:

@@ -126,7 +126,7 @@ class _AtShapes:
 
     def _totals(self, rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
         keys, hours = group_keys(by), pl.col("hours")
-        totals = rows.group_by("shape", **keys).agg(
+        totals = rows.group_by("shape", *keys.values()).agg(
             pl.len().cast(pl.Int64).alias("count"),
             pl.n_unique("mmsi").cast(pl.Int64).alias("vessels"),
             *[pl.when(hours.count() > 0).then(hours.sum().round(3))] * bool(self.zones),
@@ -170,9 +170,9 @@ class _OnGrid:
     def _totals(self, by: list[str], fleet: Fleet) -> pl.DataFrame:
         """A part holds whole vessels, so its counts of them add up too."""
         keys, spent = group_keys(by), pl.sum("milliseconds")
-        times = {name: key for name, key in keys.items() if name in ("hour", "day")}
+        times = [key for name, key in keys.items() if name in ("hour", "day")]
         rows = time_in_cells(self.grid, bool(times), fleet)
-        totals = pl.concat(each.group_by("cell", "vessel", **times).agg(spent) for each in rows)
+        totals = pl.concat(each.group_by("cell", "vessel", *times).agg(spent) for each in rows)
         totals = totals.with_columns(fleet.ships(totals["vessel"].to_numpy()))
         vessels = pl.n_unique("vessel").cast(pl.Int64)
         return (

@@ -52,12 +52,12 @@ class KnownMatches:
     def of(cls, match: Match, keys: Ints) -> Self:
         distinct, rows, counts = np.unique(keys, return_index=True, return_counts=True)
         # Two ships that share an id and set out in the same second share a key too.
-        return cls(distinct[counts == 1], Match(*(column[rows[counts == 1]] for column in match)))
+        return cls(distinct[counts == 1], match.take(rows[counts == 1]))
 
     def of_fleet(self, fleet: Fleet) -> Match | None:
         """Of the fleet's whole trips, if every one is known."""
         rows = find(self.keys, keyed_trips(fleet).keys)
-        return Match(*(column[rows] for column in self.match)) if (rows >= 0).all() else None
+        return self.match.take(rows) if (rows >= 0).all() else None
 
 
 def keyed_trips(fleet: Fleet) -> Labelled:

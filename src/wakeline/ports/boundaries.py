@@ -37,7 +37,7 @@ class Cuts(NamedTuple):
         return self.at.astype(np.int64)
 
     def take(self, rows: Ints | Mask) -> Self:
-        return type(self)(*(column[rows] for column in self))
+        return type(self)(self.shape[rows], self.part[rows], self.at[rows], self.to_left[rows])
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _boxes(west: Floats, south: Floats, east: Floats, north: Floats) -> Geometri
 def _cut(
     lon: Floats, lat: Floats, first: Ints, last: Ints, edges: Floats, edge: Ints, found: Floats
 ) -> int:
-    """A point on a line lies to its right, so a fix on an edge, or a step through a corner, cuts once."""
+    """A point on a line is to its right, so a fix on an edge or a step at a corner cuts once."""
     count = 0
     for n in range(len(edge)):
         x0, y0, x1, y1 = edges[edge[n], 0], edges[edge[n], 1], edges[edge[n], 2], edges[edge[n], 3]

@@ -67,7 +67,7 @@ def port_calls(stops: pl.DataFrame) -> pl.DataFrame:
 
 
 def _waiting_for_berths(stops: pl.DataFrame) -> pl.DataFrame:
-    """A ship that lay at anchor or adrift on its way to a berth was waiting for that berth's port."""
+    """A ship at anchor or adrift on its way to a berth was waiting for that berth's port."""
     row = pl.int_range(pl.len())
     next_berth = pl.when(pl.col("kind") == BERTH).then(row).backward_fill().fill_null(row)
     ahead = stops.select(pl.col("approach", "lon", "lat", "port", "port_code").gather(next_berth))

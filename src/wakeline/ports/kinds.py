@@ -4,6 +4,8 @@ Each sign adds to or takes from the odds of lying alongside, and none decides al
 stale, compasses stick, and the coastline lacks rivers and new quays.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -60,7 +62,7 @@ def stop_kinds(stops: pl.DataFrame) -> pl.Series:
     return pl.Series("kind", [BERTH, ANCHORAGE, ADRIFT]).gather(kind)
 
 
-def _signs(values: Floats, line: tuple[list[float], list[float]]) -> Floats:
+def _signs(values: Floats, line: tuple[Sequence[float], Sequence[float]]) -> Floats:
     return np.nan_to_num(np.interp(values, *line))
 
 
@@ -71,7 +73,7 @@ def _by_heading(stops: pl.DataFrame) -> Floats:
 
 
 def _around(lon: Floats, lat: Floats, *values: Floats | float) -> list[Floats]:
-    """For each stop, the sum of each value over the other stops in its cell and the eight around."""
+    """For each stop, each value's sum over the other stops in its cell and the eight around."""
     cell = _NEIGHBOURHOOD.of(lon, lat)
     cells = distinct(cell)
     row, beside = (

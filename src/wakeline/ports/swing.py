@@ -1,7 +1,10 @@
 """How a ship lay during each of its stops."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from wakeline.compiled import Floats
 from wakeline.geo.angles import angle_between, wrapped
@@ -57,7 +60,7 @@ def measure_swing(fleet: Fleet) -> pl.DataFrame:
     )
 
 
-def _change(values: Floats) -> Floats:
+def _change(values: NDArray[Any]) -> NDArray[Any]:
     return values[_LAG:] - values[:-_LAG]
 
 
@@ -67,7 +70,7 @@ def _quantile(values: Floats, share: float) -> Floats:
     return np.sort(values, axis=0)[(share * known).astype(np.int64), np.arange(values.shape[1])]
 
 
-def _riding(place: Floats, heading: Floats) -> Floats:
+def _riding(place: NDArray[np.complex128], heading: Floats) -> Floats:
     """As the bow turns one way, an anchored hull moves the other: the correlation of the two."""
     angle = np.radians(heading, dtype=np.float32)
     turned, moved = np.nan_to_num(_change(np.sin(angle) + 1j * np.cos(angle))), _change(place)

@@ -101,8 +101,10 @@ def stops(
     places = table.group_by("place").agg(pl.sum("hours"), pl.median("lon", "lat"))
     taken: list[Bbox] = []
     figure.draw_without_rendering()
-    for name, _, *at in places.sort("hours", "place", descending=True).head(_NAMED_PLACES).rows():
-        label = axes.annotate(name, at, (5, 5), textcoords="offset points", fontsize=8, zorder=4)
+    for name, _, x, y in places.sort("hours", "place", descending=True).head(_NAMED_PLACES).rows():
+        label = axes.annotate(
+            name, (x, y), (5, 5), textcoords="offset points", fontsize=8, zorder=4
+        )
         label.set(parse_math=False, path_effects=[withStroke(linewidth=2, foreground="white")])
         if (box := label.get_window_extent()).count_overlaps(taken):
             label.remove()
@@ -138,7 +140,7 @@ def _chart(area: Area) -> tuple[Figure, Axes, Mercator]:
     )
     axes.set_aspect(1 / np.cos(np.radians((area.south + area.north) / 2)))
     if (east - west) * (area.north - area.south) <= _WIDEST_COAST:
-        rings = shapely.get_rings(shapely.get_parts(land_in(area)))
+        rings = shapely.get_rings(land_in(area))
         land = Path.make_compound_path(*(Path(ring.coords, closed=True) for ring in rings))
         axes.add_artist(PathPatch(land, facecolor=LAND, linewidth=0, zorder=0))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x - 360 * (x > 180):.6g}"))

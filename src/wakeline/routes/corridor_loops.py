@@ -71,7 +71,10 @@ def _locate(
             if apart < clear:
                 j, clear = k, apart
             # A station d further off than the best rules out the next d metres of line.
-            k += 1 + int((apart - clear) / span)
+            step, until = 1 + int((apart - clear) / span), stations[k, ALONG] + apart - clear
+            while (k + 2 * step <= last) and (stations[k + 2 * step, ALONG] <= until):
+                step *= 2
+            k += step
 
     nearest, station, offset, beyond = math.inf, 0.0, 0.0, 0.0
     for k in range(j - (j > 0), j + (j < last)):

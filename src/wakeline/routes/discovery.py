@@ -13,8 +13,8 @@ from wakeline.routes.matching import tolerant
 from wakeline.routes.path_index import PathIndex
 from wakeline.routes.quickbundles import QuickBundles
 from wakeline.routes.sections import median, smoothed
-from wakeline.tracks.arrays import Tracks, offsets_of
-from wakeline.tracks.paths import Paths, after_gap, norm
+from wakeline.tracks.arrays import offsets_of
+from wakeline.tracks.paths import Paths, norm
 from wakeline.tracks.segmentation import SHORTEST_TRIP
 
 _FEWEST_POINTS = 4  # of a stretch of trip that helps to shape routes
@@ -42,14 +42,14 @@ class _Overlap(NamedTuple):
     flow: Floats  # the route's
 
 
-def heard_stretches(paths: Paths, trips: Tracks, chosen: Mask | None = None) -> Paths:
-    """The trips cut at gaps in reception and simplified, so that no line crosses unheard water."""
-    stretches = paths.split(after_gap(trips))
+def heard_stretches(paths: Paths, after_gap: Mask) -> tuple[Paths, Ints]:
+    """Cut at gaps and simplified, so that no line crosses unheard water; and the path of each."""
+    stretches = paths.split(after_gap)
     enough = stretches.sizes >= _FEWEST_POINTS
-    if chosen is not None:
-        enough &= chosen[paths.offsets.searchsorted(stretches.offsets[:-1], "right") - 1]
+    path = paths.offsets.searchsorted(stretches.offsets[:-1], "right") - 1
     stretches = stretches.simplified()
-    return stretches.take(np.flatnonzero(enough & (2 * stretches.radius >= SHORTEST_TRIP)))
+    (kept,) = (enough & (2 * stretches.radius >= SHORTEST_TRIP)).nonzero()
+    return stretches.take(kept), path[kept]
 
 
 def discover(paths: Paths) -> list[Candidate]:

@@ -16,7 +16,7 @@ from wakeline.routes.path_index import PathIndex
 from wakeline.routes.route import Route
 from wakeline.routes.statistics import with_speeds
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.paths import Paths, distance_along, norm, rows_at
+from wakeline.tracks.paths import Paths, after_gap, distance_along, norm, rows_at
 from wakeline.tracks.resample import to_lon_lat, to_space
 
 _FIRST_WIDTH = 1 / 40  # of the length: where to look for a bare line's traffic
@@ -27,7 +27,7 @@ _COVERED = 0.95  # a polygon that holds less of its line belongs to an earlier d
 def routes_as_drawn(lines: list[Drawn], trips: Tracks) -> list[Route]:
     """A route for each line, with the speeds and counts of the trips on it."""
     paths = Paths.of(trips)
-    index = PathIndex(heard_stretches(paths, trips))
+    index = PathIndex(heard_stretches(paths, after_gap(trips))[0])
     corridors = [_corridor_of(line, index) for line in lines]
     flows = [np.zeros(len(each.line)) for each in corridors]
     routes = [

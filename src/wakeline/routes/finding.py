@@ -1,13 +1,13 @@
-"""From trips to routes: ferry lines, then the search of each water, then the trips put on them."""
+"""From trips to routes: each water is searched, and then the trips are put on what was found."""
 
 from itertools import chain, compress
 
 import numpy as np
 
-from wakeline.compiled import Mask
+from wakeline.compiled import Ints, Mask
 from wakeline.processes import map_with_helpers
 from wakeline.routes.discovery import discover, heard_stretches
-from wakeline.routes.ferries import ferry_lines
+from wakeline.routes.ferries import ferry_lines, ferry_numbers
 from wakeline.routes.growth import FEWEST_TRIPS, Candidate
 from wakeline.routes.joining import joined
 from wakeline.routes.matching import NO_ROUTE, Match, match_on_threads
@@ -17,7 +17,7 @@ from wakeline.routes.statistics import with_speeds
 from wakeline.routes.waters import separate_waters
 from wakeline.threads import thread_count
 from wakeline.tracks.arrays import Tracks
-from wakeline.tracks.paths import Paths
+from wakeline.tracks.paths import Paths, after_gap
 
 _POINTS_FOR_HELPER = 60_000  # whose search outlasts the start of another process
 
@@ -46,13 +46,20 @@ def find_routes(
 def _candidates(paths: Paths, trips: Tracks) -> list[Candidate]:
     if len(trips) < FEWEST_TRIPS:
         return []
-    ferries, crossing = ferry_lines(paths, trips)
+    gaps = after_gap(trips)
+    stretches, trip = heard_stretches(paths, gaps)
+    ferry = ferry_numbers(trips, gaps)[trip]
+    waters = [(stretches.take(rows), ferry[rows]) for rows in separate_waters(stretches)]
     # Each route is grown from the trips that earlier ones left, so one water takes one core.
-    waters = separate_waters(heard_stretches(paths, trips, ~crossing))
-    beside_largest = sum(len(each.points) for each in waters[1:])
+    beside_largest = sum(len(each.points) for each, _ in waters[1:])
     helpers = min(thread_count(), len(waters), 1 + beside_largest // _POINTS_FOR_HELPER) - 1
-    found = list(chain(*map_with_helpers(discover, waters, helpers)))
-    return without_repeats(joined(found), ferries)
+    return list(chain(*map_with_helpers(_search, waters, helpers)))
+
+
+def _search(water: tuple[Paths, Ints]) -> list[Candidate]:
+    paths, ferry = water
+    ferries, crossing = ferry_lines(paths, ferry)
+    return without_repeats(joined(discover(paths.take(np.flatnonzero(~crossing)))), ferries)
 
 
 def _matched(paths: Paths, routes: list[Route]) -> Match:

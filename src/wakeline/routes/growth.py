@@ -18,6 +18,7 @@ from wakeline.tracks.paths import Paths
 
 FEWEST_TRIPS = 3
 NARROWEST_M = 60.0  # to either side: a ship's breadth and the error of its fix
+_WIDEST_M = 30_000.0  # where traffic fans out further, it keeps to no route
 # A follower is inside for these shares of its length (or the line's), and of its way alongside.
 _FOLLOWED, _FOLLOWED_ALONGSIDE = 0.2, 0.8
 _SEARCH_SPREAD = 1.5  # interquartile ranges beyond the quartiles, as for Tukey's outliers
@@ -80,7 +81,6 @@ def around_paths(paths: Paths) -> Candidate | None:
     every = at_most(np.arange(len(paths)), _GROWTH_SAMPLE)
     typical = np.argsort(paths.length, kind="stable")[len(paths) // 2]
     search = Corridor.around(paths[typical], 2 * NARROWEST_M)
-    reach = min(_SPREAD * paths.length[typical], _WIDEST_SPREAD_M)
     for _ in range(2):
         # No wider than most of them lie, or past a sharp corner the other leg's points would pull.
         usual = median(search.follow(paths, every).offset)
@@ -89,12 +89,12 @@ def around_paths(paths: Paths) -> Candidate | None:
         if centred is None:
             return None
         search = centred.corridor
-    wide = search.widened(1.0, reach)
+    wide = search.widened(1.0, min(_SPREAD * search.length, _WIDEST_SPREAD_M))
     passage = wide.follow(paths, every)
     sections = Sections(wide.at_stations(passage, passage.place.offset))
     *_, left, right = _half_widths(sections.quantiles(*_QUANTILES), sections.flow)
     corridor = Corridor(search.line, np.fmax(left, search.left), np.fmax(right, search.right))
-    return replace(centred, corridor=corridor, flow=np.full(len(left), float(len(paths))))
+    return Candidate(corridor, wide, np.full(len(left), float(len(paths))), len(paths), every)
 
 
 def measure_width(line: Corridor, index: PathIndex) -> Corridor:
@@ -137,7 +137,7 @@ def _half_widths(offsets: Floats, flow: Ints) -> Floats:
     # The outermost of a few trips understates where the next one may sail.
     margin = (edge_right - edge_left) / np.maximum(flow, 2)
     sides = np.array([spread - lower, upper + spread, margin - edge_left, edge_right + margin])
-    sides = smoothed(np.maximum(sides, 0.0), 4) + NARROWEST_M
+    sides = smoothed(sides.clip(0.0, _WIDEST_M), 4) + NARROWEST_M
     sides[:2] += NARROWEST_M
     return sides
 

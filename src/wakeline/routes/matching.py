@@ -1,7 +1,7 @@
 """Putting each trip on the route that holds most of it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -28,7 +28,10 @@ class Match(NamedTuple):
     offset_m: Floats  # the mean distance from the centre line; NaN without a route
     coverage: Floats  # the share of the route's length that it sailed; likewise
 
-    def put(self, rows: Ints, other: "Match") -> None:
+    def take(self, rows: Ints) -> Self:
+        return type(self)(self.route[rows], self.offset_m[rows], self.coverage[rows])
+
+    def put(self, rows: Ints, other: Self) -> None:
         for column, values in zip(self, other, strict=True):
             column[rows] = values
 

@@ -35,7 +35,8 @@ def route_names(routes: Sequence[Route]) -> list[str]:
         towns = nearest_towns(lon, lat, power).select(
             "town", place=place_name(), inshore=pl.col("shore_m") <= INSHORE_M
         )
-        for row, ends in zip(rows, np.reshape(towns.to_dicts(), (-1, 3)), strict=True):
+        places = towns.to_dicts()
+        for row, *ends in zip(rows, places[::3], places[1::3], places[2::3], strict=True):
             if _AT not in (name := _name(routes[row], *ends)) or row not in names:
                 names[row], middles[row] = name, ends[1]["town"]
     alike = Counter(names.values())

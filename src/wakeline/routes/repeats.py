@@ -34,9 +34,10 @@ def without_repeats(routes: list[Candidate], ferries: list[Candidate]) -> list[C
     kept, through = Boxed(), Boxed(routes)
     for ferry in sorted(ferries, key=lambda each: -each.usual_flow):
         sharing = _sharing(ferry, kept)
-        if not (_merged(ferry, sharing, kept) or _is_errand(ferry, sharing, kept)):
-            if not _is_errand(ferry, _sharing(ferry, through), through):
-                kept.add(ferry)
+        if _merged(ferry, sharing, kept) or _is_errand(ferry, sharing, kept):
+            continue
+        if not _is_errand(ferry, _sharing(ferry, through), through):
+            kept.add(ferry)
     for route in sorted(routes, key=lambda each: -_lengths(each) @ each.flow):
         if _merged(route, sharing := _sharing(route, kept), kept):
             continue

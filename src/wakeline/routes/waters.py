@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wakeline.compiled import Ints
 from wakeline.geo.cells import Cells, distinct, find
 from wakeline.geo.groups import linked_groups
 from wakeline.tracks.paths import Paths
@@ -11,8 +12,8 @@ _CELLS = Cells(8000.0)  # paths in the same or neighbouring cells are in the sam
 _MOST_WATERS = 8  # the smallest are searched as one, as each search has a fixed cost
 
 
-def separate_waters(paths: Paths) -> list[Paths]:
-    """The paths of each, in their own order. Those with the most points come first."""
+def separate_waters(paths: Paths) -> list[Ints]:
+    """The rows of each one's paths. Those with the most points come first."""
     if not len(paths):
         return []
     cell = _CELLS.of(*to_lon_lat(paths.points))
@@ -25,5 +26,5 @@ def separate_waters(paths: Paths) -> list[Paths]:
     water = linked_groups(len(cells), one, other)[start]
     rank = np.argsort(np.argsort(-np.bincount(water, paths.sizes), kind="stable"))
     water = np.minimum(rank[water], _MOST_WATERS - 1)
-    waters = (paths.take(np.flatnonzero(water == each)) for each in distinct(water))
-    return sorted(waters, key=lambda each: -len(each.points))
+    waters = (np.flatnonzero(water == each) for each in distinct(water))
+    return sorted(waters, key=lambda rows: -paths.sizes[rows].sum())

@@ -1,7 +1,7 @@
 """The vessel-type classifier: fit, predict, evaluate, save and load."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, Self, Unpack, get_args
 
@@ -16,7 +16,7 @@ from wakeline.learning.examples import Epoch
 from wakeline.learning.sampling import hashed_ids
 from wakeline.tracks.cut import WINDOWS, Cutting
 from wakeline.tracks.fleet import Fleet
-from wakeline.tracks.traffic import Reading, Source, Traffic, opened
+from wakeline.tracks.traffic import Reading, Source, opened
 from wakeline.vessels import tables
 from wakeline.vessels.evaluation import Evaluation, Predictions
 from wakeline.vessels.labels import Labels, LabelSource, chosen_classes
