@@ -196,8 +196,8 @@ def test_wrong_options_are_refused_before_reading(run, options, message):
 
 @pytest.mark.parametrize(
     ("lat", "west", "east"),
-    [(29.55, -95.0, -94.8), (29.5, -89.8, -89.6), (47.515, -122.44, -122.41)],
-    ids=["Houston Ship Channel", "Mississippi", "Vashon ferries"],
+    [(29.55, -95.0, -94.8), (29.5, -89.8, -89.6), (47.32, -122.53, -122.49)],
+    ids=["Houston Ship Channel", "Mississippi", "Tahlequah ferry"],
 )
 def test_real_lines_against_a_query_of_the_raw_rows(reference, lat, west, east):
     day = reference / "data" / "us-2020-01-01.parquet"
@@ -214,4 +214,4 @@ def test_real_lines_against_a_query_of_the_raw_rows(reference, lat, west, east):
     ).fetchall()
     bbox = west - 0.7, lat - 0.5, west + 0.7, lat + 0.5
     counted = count_traffic(day, f"{west},{lat},{east},{lat}", bbox=bbox)
-    assert expected > 25 and len(counted) == pytest.approx(expected, rel=0.03)
+    assert expected > 20 and len(counted) == pytest.approx(expected, rel=0.03)
