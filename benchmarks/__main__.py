@@ -9,7 +9,7 @@ from benchmarks.harness import HEADER
 
 TOPICS = (
     *("commands", "windows", "reading", "downloads", "nmea", "networks", "classifier"),
-    *("quickbundles", "routes", "anomalies", "scale"),
+    *("stops", "quickbundles", "routes", "anomalies", "scale"),
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -8,6 +8,8 @@ from benchmarks import duckdb_windows
 from benchmarks.harness import Comparison, python, reference, scratch, timed, wakeline
 from benchmarks.inputs import day_csv
 
+LINE = "--at=-95.1,29.55,-94.7,29.55"
+
 
 def run() -> Iterator[Comparison]:
     day, table = day_csv(), ("-o", scratch("table.parquet"))
@@ -17,6 +19,10 @@ def run() -> Iterator[Comparison]:
         "`clean` of the day to Parquet": wakeline("clean", day, *table),
         "`clean` of the day to CSV": wakeline("clean", day, "-o", scratch("table.csv")),
         "`classify`, the day": wakeline("classify", day, *table),
+        "`stops`, the day": wakeline("stops", day, *table),
+        "`stops --per call`, the day": wakeline("stops", day, "--per", "call", *table),
+        "`count` at a line, the day": wakeline("count", day, LINE, *table),
+        "`count --grid 1000`, the day": wakeline("count", day, "--grid", 1000, *table),
         "`routes learn`, all Ushant": wakeline(
             "routes", "learn", reference("ushant.parquet"), "-o", scratch("ushant.routes")
         ),

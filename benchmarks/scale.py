@@ -14,6 +14,8 @@ COMMANDS = {
     "clean": ("-o", scratch("scale.parquet")),
     "tracks": ("-o", scratch("scale.parquet")),
     "classify": ("-o", scratch("scale.parquet")),
+    "stops": ("-o", scratch("scale.parquet")),
+    "count": ("--grid", "1000", "-o", scratch("scale.parquet")),
     "routes learn": ("-o", MAP),
     "anomalies": ("--routes", scratch("one-day.routes"), "-o", scratch("scale.parquet")),
     "report": ("-o", scratch("scale.html")),

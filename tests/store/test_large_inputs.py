@@ -13,6 +13,7 @@ from functools import partial
 
 import polars as pl
 import pytest
+import shapely
 from polars.testing import assert_frame_equal
 
 from wakeline import (
@@ -20,8 +21,10 @@ from wakeline import (
     assign_routes,
     classify,
     clean,
+    count_traffic,
     cut_tracks,
     find_anomalies,
+    find_stops,
     learn_routes,
     read,
     sample,
@@ -36,12 +39,16 @@ DAYS = {"start": "2020-12-02", "end": "2020-12-03"}
 PATIENCE_SECONDS = 120
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
 
+BAY = shapely.box(-74.05, 40.65, -74, 40.7)
+
 
 def answers(traffic):
     route_map = learn_routes(traffic)
     return [
         *(clean(traffic), cut_tracks(traffic), classify(traffic), classify(traffic, per="window")),
         *(route_map.table(), assign_routes(traffic, route_map), find_anomalies(traffic, route_map)),
+        *(find_stops(traffic), find_stops(traffic, per="call"), count_traffic(traffic, grid=500)),
+        count_traffic(traffic, shapely.GeometryCollection([BAY, BAY.boundary])),
     ]
 
 

@@ -184,3 +184,8 @@ def test_fixes_over_max_speed_are_counted_as_too_fast():
     with read(sail(legs=[(90, 10, 20), (90, 25, 7), (90, 10, 20)])) as traffic:
         cut_tracks(traffic, cutting_named("trips", max_speed=20))
         assert traffic.tally.steps["trips"].dropped == {"too fast": 7}
+
+
+def test_a_track_that_begins_with_a_long_gap_under_way_begins_with_no_stop():
+    fleet = fleet_of(sail(legs=[(90, 14, 240)]).filter(~pl.int_range(240).is_between(1, 179)))
+    assert fleet.stops.is_empty() and len(fleet.trips) == 1
