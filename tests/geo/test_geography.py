@@ -40,6 +40,7 @@ def test_places_are_named_from_their_own_side_of_the_water():
         "Mukilteo": (-122.304, 47.950),
         "Vashon": (-122.464, 47.511),  # Southworth is nearer, across a strait
         "Helsingør": (12.617, 56.033),
+        "35 km S of Galliano": (-90.21, 29.14),
         "off Ouessant": (-5.4, 48.9),
         "30.0N 40.0W": (-40, 30),
     }
@@ -60,7 +61,7 @@ def test_at_sea_the_unweighted_town_is_the_nearest_of_all():
     found = (
         nearest_towns(lon, lat, 0.0).with_columns(lon=lon, lat=lat).filter(pl.col("shore_m") > 2e3)
     )
-    for _, metres, _, x, y in found.rows():
+    for metres, x, y in found["town_m", "lon", "lat"].rows():
         nearest = distances(x, y, towns["lon"] / 1000, towns["lat"] / 1000).min()
         assert metres == (pytest.approx(nearest, rel=0.01) if nearest < 100_000 else None)
     assert found["town_m"].count() > 20 < found["town_m"].null_count() + 15

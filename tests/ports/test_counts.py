@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from wakeline import count_traffic, sample
+from wakeline import WakelineError, count_traffic, sample
 from wakeline.store import parts
 
 MILE = 1 / MILES_PER_DEGREE  # in degrees on the equator
@@ -132,7 +132,7 @@ def test_totals_of_lines_and_polygons_together():
     shapes = pl.DataFrame({"name": ["Box", "Gate"], "wkt": [SQUARE.wkt, MERIDIAN.wkt]})
     totals = count_traffic(pl.concat(ships), shapes, by="type,day")
     assert totals.with_columns(pl.col("day").dt.day()).rows() == [
-        ("Box", "cargo", 17, 2, 2, 0.334),
+        ("Box", "cargo", 17, 2, 2, 0.333),
         ("Box", "tanker", 17, 1, 1, 0.167),
         ("Box", "tanker", 18, 1, 1, 0.167),
         ("Gate", "cargo", 17, 2, 2, None),
@@ -215,3 +215,14 @@ def test_real_lines_against_a_query_of_the_raw_rows(reference, lat, west, east):
     bbox = west - 0.7, lat - 0.5, west + 0.7, lat + 0.5
     counted = count_traffic(day, f"{west},{lat},{east},{lat}", bbox=bbox)
     assert expected > 20 and len(counted) == pytest.approx(expected, rel=0.03)
+
+
+def test_a_long_visit_is_counted_once_and_its_hours_fall_on_their_own_days():
+    totals = count_traffic(along_the_equator([1.0] * 51, 60), SQUARE, by="day")
+    assert totals["count", "vessels", "hours"].rows() == [(1, 1, 12), (0, 1, 24), (0, 1, 14)]
+
+
+def test_a_polygon_that_could_go_either_way_round_is_refused():
+    with pytest.raises(WakelineError, match="past 180"):
+        count_traffic(along_the_equator([1, 2]), shapely.box(179.9, -1, -179.9, 1))
+    assert len(count_traffic(along_the_equator([1, 2], 5), shapely.box(-180, -90, 180, 90))) == 1

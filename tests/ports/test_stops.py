@@ -179,3 +179,31 @@ def test_kinds_agree_with_hidden_statuses():
     for status, kind in (("moored", "berth"), ("at anchor", "anchorage")):
         row = table.filter(status=status).drop("status")
         assert row[kind].item() >= 0.8 * row.sum_horizontal().item() > 10
+
+
+def test_a_wait_that_the_data_may_have_missed_leaves_the_call_incomplete(tanker):
+    onward = (DEER_PARK, "moored", 8), (GALVESTON,)
+    others = [
+        voyage(((-94.9, 29.5),), *onward, mmsi=219000002),  # first heard in the channel
+        voyage((SEA,), *onward, mmsi=219000003),
+        voyage((SEA,), (ROADS, "anchored", 5), ((-94.7, 29.34),), mmsi=219000004),  # on its way in
+        voyage((SEA,), (ROADS, "anchored", 5), (SEA,), mmsi=219000005),
+    ]
+    calls = find_stops(pl.concat([tanker, *others]), per="call").filter(pl.col("mmsi") > 219000001)
+    assert calls["complete"].to_list() == [False, True, False, True]
+
+
+def test_towns_of_one_name_stay_apart():
+    freeports = (-95.33, 28.94), (-78.77, 26.52)
+    ships = pl.concat(
+        voyage((at, "moored", 3), mmsi=219000001 + n) for n, at in enumerate(freeports)
+    )
+    assert find_stops(ships, per="call")["port"].to_list() == [
+        "Freeport (29.0N 95.4W)",
+        "Freeport (26.5N 78.7W)",
+    ]
+
+
+def test_a_short_halt_far_offshore_is_no_anchorage():
+    ship = voyage((ROADS,), (SEA, "moored", 0.5), ((-94, 28.7),))
+    assert find_stops(ship)["kind", "place"].rows() == [("adrift", "off Galveston")]

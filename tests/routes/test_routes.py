@@ -483,3 +483,9 @@ def test_real_ferries_keep_to_two_routes_and_transits_agree_with_counts(referenc
     assert assign_routes(traffic, learned)["route"].drop_nulls().unique_counts().min() >= 3
     transits, counted = np.transpose(list(middle_counts(traffic, learned, 2)))
     assert np.mean((abs(transits - counted) <= 0.1 * counted)[counted >= 10]) >= 0.9
+
+
+def test_a_long_thin_route_does_not_swallow_a_busy_short_one():
+    traffic = pl.concat([ships(100, 5, [(-20, 0), (40, 0)]), ships(200, 80, TRUNK)])
+    spans = [np.sort(kilometres(route)[[0, -1], 0]) for route in learn_routes(traffic).routes]
+    assert sum(east - west for west, east in spans) < 64

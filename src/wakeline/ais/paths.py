@@ -20,7 +20,9 @@ _DOCUMENT = re.compile(
 _HIDDEN = (".", "~$", "__MACOSX", "_SUCCESS", "_metadata", "_common_metadata", "Thumbs.db")
 
 
-def find_paths(patterns: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
+def find_paths(
+    patterns: Iterable[str | os.PathLike[str]], remedy: str = "give AIS files, folders or globs"
+) -> dict[Path, bool]:
     """Every file or pipe meant, once, and whether it only turned up in a folder or glob."""
     found: dict[Path, tuple[Path, bool]] = {}
     for pattern in patterns:
@@ -35,7 +37,7 @@ def find_paths(patterns: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
         files = [file for match in sorted(map(Path, matches)) for file in _files_under(match)]
         if not files:
             problem = "holds no files" if matches else "was not found"
-            raise WakelineError(f"{pattern} {problem}; give AIS files, folders or globs.")
+            raise WakelineError(f"{pattern} {problem}; {remedy}.")
         for file in files:
             found.setdefault(file.resolve(), (file, True))
     return dict(found.values())

@@ -36,7 +36,7 @@ def read_shapes(source: ShapeSource) -> Shapes:
     """Features without a geometry are left out."""
     if isinstance(source, Shapes):
         return source
-    name = str(source) if isinstance(source, str | os.PathLike) else "The shapes given"
+    name = str(source) if isinstance(source, str | os.PathLike) else "The geometry given"
     found = [_in_degrees(name, layer) for layer in _layers(name, source)]
     if not found or not (geometry := np.concatenate([each.geometry for each in found])).size:
         raise WakelineError(f"{name} holds no point, line or polygon; draw some in a GIS.")
@@ -101,6 +101,8 @@ def _in_table(table: Table, geo: Mapping[str, Any] | None = None) -> _Layer:
         stored = frame.drop_in_place(column)
         if isinstance(stored.dtype, pl.Struct):
             geometry = points(*point_coordinates(stored))
+        elif stored.dtype.is_nested():
+            raise WakelineError(f"{table.name} holds GeoArrow lines or polygons; save them as WKB.")
         else:
             geometry = geometries(stored)
         unread = shapely.is_missing(geometry) & stored.is_not_null().to_numpy()
@@ -136,6 +138,9 @@ def _in_degrees(name: str, layer: _Layer) -> _Layer:
         raise WakelineError(
             f"{name} is not in degrees of longitude, then latitude; save it as WGS 84 (EPSG:4326)."
         )
-    texts = {plain(c.name): as_text(c).str.strip_chars().replace("", None) for c in layer.fields}
+    texts: dict[str, pl.Series] = {}
+    for column in layer.fields:
+        text = as_text(column).str.strip_chars().replace("", None)
+        texts[plain(column.name)] = texts.get(plain(column.name), text).fill_null(text)
     fields = pl.DataFrame({**texts, "": np.arange(len(layer.geometry))})  # never without a column
     return _Layer(geometry, fields[row])

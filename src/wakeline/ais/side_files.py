@@ -23,7 +23,8 @@ def files_at(pattern: str | os.PathLike[str]) -> Iterator[File]:
         unpacker = Unpacker(
             lambda name: Path(stack.enter_context(TemporaryDirectory()), name), Decoder()
         )
-        yield from (file for path in find_paths([pattern]) for file in unpacker.files(path))
+        paths = find_paths([pattern], "check the path")
+        yield from (file for path in paths for file in unpacker.files(path))
 
 
 def whole_frames(table: Table, columns: Sequence[str]) -> Iterator[pl.DataFrame]:

@@ -15,6 +15,8 @@ from numba.core import event
 from wakeline.geo.sphere import wrap
 from wakeline.processes import start_module
 from wakeline.routes.finding import find_routes
+from wakeline.routes.names import route_names
+from wakeline.routes.transits import middle_gates
 from wakeline.threads import thread_count
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import cut
@@ -57,6 +59,8 @@ def exercise_loops(ships: int = 12, fixes: int = 60) -> int:
         vessel=np.arange(ships),
     )
     routes, _ = find_routes(tracks)
+    route_names(routes)
+    middle_gates(routes).boundaries.cuts(tracks)
     segments = Segments(tracks, pl.Series(tracks.vessel), SEGMENTATION)
     _ = Legs.of(tracks), segments.stops, segments.trips
     cut(tracks, ANY_RATE_WINDOWS)

@@ -52,10 +52,12 @@ def command(
 def _show_stops(stops: "pl.DataFrame") -> None:
     import polars as pl
 
-    places = stops.group_by("place", "kind").agg(
+    places = stops.group_by("place", "kind", "port_code").agg(
         stops=pl.len(), vessels=pl.n_unique("mmsi"), hours=pl.sum("hours").round(1)
     )
-    show_table(places.sort(-pl.col("hours"), "place", "kind"), "Where ships lay longest")
+    show_table(
+        places.sort(-pl.col("hours"), "place", "kind").drop("port_code"), "Where ships lay longest"
+    )
     console.print(f"Stops: {len(stops):,}, of which {stops['complete'].sum():,} are complete.")
 
 
@@ -63,11 +65,13 @@ def _show_calls(calls: "pl.DataFrame") -> None:
     import polars as pl
 
     whole = pl.col("complete") & (pl.col("berth_hours") > 0)
-    ports = calls.group_by("port").agg(
+    ports = calls.group_by("port", "port_code").agg(
         pl.len().alias("calls"),
         pl.n_unique("mmsi").alias("vessels"),
         whole.sum().alias("complete"),
         pl.col("waiting_hours", "berth_hours").filter(whole).mean().round(1),
     )
-    show_table(ports.sort("calls", "port", descending=[True, False]), "Port calls")
+    show_table(
+        ports.sort("calls", "port", descending=[True, False]).drop("port_code"), "Port calls"
+    )
     console.print("The hours are means of the complete calls that reached a berth.")

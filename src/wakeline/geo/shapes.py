@@ -36,9 +36,10 @@ class Shapes:
         return pl.select(pl.coalesce(*present, nothing)).to_series()
 
     def names(self, *fields: str) -> pl.Series:
-        """Likewise, and failing those its `id`, or its number from 1."""
+        """Likewise, and failing those any field of names, its `id`, or its number from 1."""
+        others = [field for field in self.fields.columns if "name" in field]
         numbers = pl.int_range(1, len(self.geometry) + 1, eager=True).cast(pl.String)
-        return self.field(*fields, "id").fill_null(numbers)
+        return self.field(*fields, *others, "id").fill_null(numbers)
 
 
 def points(lon: Floats, lat: Floats) -> Geometries:

@@ -11,7 +11,7 @@ import polars as pl
 from wakeline.compiled import Floats, Ints
 from wakeline.geo.angles import wrapped
 from wakeline.geo.coastline import shore_distance
-from wakeline.geo.sphere import METRES_PER_DEGREE, distances
+from wakeline.geo.sphere import METRES_PER_DEGREE, bearings, distances
 
 TOWNS_FILE = Path(__file__).parents[1] / "data" / "towns.parquet"
 PER_DEGREE = 1000  # the file's coordinates are whole numbers
@@ -30,6 +30,8 @@ _WIDEST_HARBOUR_M = 1500.0  # across more water, a town's size counts for nothin
 _SURELY_WATER_M = 150.0  # from the shore; a way along a waterfront crosses no water
 _WAY = np.linspace(0, 1, 9) ** 1.5  # is tried for water between these shares, closest at first
 _POINTS_AT_ONCE = 4000
+_REMOTE_M, _CITY = 20_000.0, 100_000  # so far from a town of fewer people, a place is not in it
+_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 
 class _Towns(NamedTuple):
@@ -43,8 +45,9 @@ class _Towns(NamedTuple):
 def nearest_towns(lon: Floats, lat: Floats, power: float = LOCAL) -> pl.DataFrame:
     """For each point, the `town` that it belongs to, `town_m` away, and its `shore_m`.
 
-    Inshore, a town on the same side of the water is preferred. With no town within
-    `FURTHEST_TOWN_M`, `town` is the point's coordinates and `town_m` is null.
+    Inshore, a town on the same side of the water is preferred, and a remote point's `town` is such
+    as `35 km S of Galliano`. With no town within `FURTHEST_TOWN_M`, it is the point's coordinates
+    and `town_m` is null. `town_at` tells towns of one name apart.
     """
     towns, lon, shore = _towns(), wrapped(lon), shore_distance(lon, lat)
     rows = np.full(len(lon), -1)
@@ -52,14 +55,22 @@ def nearest_towns(lon: Floats, lat: Floats, power: float = LOCAL) -> pl.DataFram
         unnamed = np.flatnonzero(rows < 0)
         for some in np.array_split(unnamed, len(unnamed) // _POINTS_AT_ONCE + 1):
             rows[some] = _choose(lon[some], lat[some], shore[some], reach, pull)
-    found = pl.Series(rows >= 0)
+    found, name, way = pl.Series(rows >= 0), towns.name[rows], (towns.lon[rows], towns.lat[rows])
+    metres = distances(*way, lon, lat)
+    remote = metres > np.where(towns.population[rows] < _CITY, _REMOTE_M, OUTSKIRTS_M)
+    kilometres = pl.Series(5 * np.rint(metres / 5000).astype(np.int64)).cast(pl.String)
+    beyond = kilometres + " km " + compass_points(bearings(*way, lon, lat)) + " of " + name
+    name = beyond.zip_with(pl.Series(remote & (shore <= INSHORE_M)), name)
     return pl.select(
-        town=pl.when(found).then(towns.name[rows]).otherwise(_coordinates(lon, lat)),
-        town_m=pl.when(found).then(
-            pl.Series(distances(lon, lat, towns.lon[rows], towns.lat[rows]))
-        ),
+        town=pl.when(found).then(name).otherwise(_coordinates(lon, lat)),
+        town_m=pl.when(found).then(pl.Series(metres)),
         shore_m=pl.Series(shore),
+        town_at=pl.when(found).then(_coordinates(*way)),
     )
+
+
+def compass_points(bearing: Floats) -> pl.Series:
+    return pl.Series(_COMPASS).gather(np.rint(bearing / 45).astype(np.int64) % len(_COMPASS))
 
 
 def place_name() -> pl.Expr:

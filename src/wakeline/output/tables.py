@@ -1,6 +1,7 @@
 """Result tables as CSV, Parquet, GeoJSON or GeoPackage."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -63,7 +64,9 @@ def write_frames(
                 case ".geojson":
                     geometry.write_geojson(frames, draft)
                 case _:
-                    geometry.write_geopackage(frames, draft, path.stem)
+                    geometry.write_geopackage(
+                        frames, draft, re.sub("(?i)^(?=gpkg|sqlite_)", "_", path.stem)
+                    )
         except pl.exceptions.ComputeError as error:
             if "os error" not in str(error):
                 raise

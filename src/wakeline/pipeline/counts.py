@@ -18,7 +18,7 @@ from wakeline.geo.cells import SMALLEST_CELL_M, Cells
 from wakeline.geo.shapes import DIGITS, LINE, NAME_FIELDS, POINT, POLYGON, Shapes, as_column
 from wakeline.ports.crossings import Gates
 from wakeline.ports.ship_hours import time_in_cells
-from wakeline.ports.totals import group_keys, parse_by
+from wakeline.ports.totals import group_keys, parse_by, shortest_period, visits_by_period
 from wakeline.ports.visits import Zones
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
@@ -70,6 +70,8 @@ def _shapes(at: ShapeSource) -> Shapes:
         raise WakelineError(
             f"Write a line as --at=LON,LAT,LON,LAT in degrees, not {text}; or name a file."
         ) from error
+    if (np.abs(shapely.get_coordinates(line)) > (360, 90)).any():
+        raise WakelineError(f"In --at={text}, give each point's longitude, then latitude.")
     return read_shapes(line)
 
 
@@ -85,7 +87,7 @@ class _AtShapes:
         size = np.where(dimension == POLYGON, shapely.convex_hull(geometry), geometry)
         size = np.where(dimension == POLYGON, shapely.area(size), shapely.length(size))
         if (dimension == POINT).any() or not size.all():
-            name = shapes.names("shape", *NAME_FIELDS)[int(size.argmin())]
+            name = shapes.names(*NAME_FIELDS, "shape")[int(size.argmin())]
             raise WakelineError(
                 f"{shapes.source}: shape {name} has no length or area; count at lines and polygons."
             )
@@ -106,7 +108,7 @@ class _AtShapes:
             rows = rows.with_columns(time=pl.when(pl.col("start").is_null()).then("time"))
             rows = rows if self.gates else rows.drop("time")
         shape = rows["shape"]
-        rows = rows.with_columns(shape=self.shapes.names("shape", *NAME_FIELDS).gather(shape))
+        rows = rows.with_columns(shape=self.shapes.names(*NAME_FIELDS, "shape").gather(shape))
         drawn = [as_column(self.shapes.geometry).gather(shape)] if by and geometry else []
         return rows.with_columns(drawn)
 
@@ -126,8 +128,11 @@ class _AtShapes:
 
     def _totals(self, rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
         keys, hours = group_keys(by), pl.col("hours")
+        rows = rows.with_columns(count=pl.lit(1, pl.Int64))
+        if self.zones and (period := shortest_period(by)):
+            rows = visits_by_period(rows, period)
         totals = rows.group_by("shape", *keys.values()).agg(
-            pl.len().cast(pl.Int64).alias("count"),
+            pl.sum("count"),
             pl.n_unique("mmsi").cast(pl.Int64).alias("vessels"),
             *[pl.when(hours.count() > 0).then(hours.sum().round(3))] * bool(self.zones),
         )

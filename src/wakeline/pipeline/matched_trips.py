@@ -130,8 +130,8 @@ class MatchedTrips(Collector[MatchedPart]):
     def table(self) -> pl.DataFrame:
         """The result of `assign_routes`."""
         trips = self.routes()
-        ends = end_names(*trips["ends"].to_numpy().T.reshape(2, -1))
-        trips = trips.with_columns(origin=ends[: len(trips)], destination=ends[len(trips) :])
+        origin, destination = end_names(*trips["ends"].to_numpy().T.reshape(2, 2, len(trips)))
+        trips = trips.with_columns(origin=origin, destination=destination)
         return trips.select(*_COLUMNS, cs.by_name("geometry", require_all=False))
 
     def remarks(self) -> list[str]:

@@ -12,7 +12,7 @@ from wakeline.geo.coastline import shore_distance
 from wakeline.geo.shapes import DIGITS
 from wakeline.pipeline.passes import one_pass
 from wakeline.pipeline.wanted import WantedShips
-from wakeline.ports.calls import left_between, port_calls
+from wakeline.ports.calls import left_between, port_calls, track_ends
 from wakeline.ports.kinds import stop_kinds
 from wakeline.ports.own_ports import OwnPorts
 from wakeline.ports.places import place_names, port_names
@@ -68,4 +68,6 @@ def _stops_of(for_calls: bool, fleet: Fleet) -> pl.DataFrame:
         end=as_datetimes(end),
         hours=np.round((end - start) / 3600, 3),
     )
-    return table.with_columns(left_between=left_between(fleet)) if for_calls else table
+    if not for_calls:
+        return table
+    return table.with_columns(*track_ends(fleet), left_between=left_between(fleet))

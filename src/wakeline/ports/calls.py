@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from wakeline.compiled import Floats, Mask
+from wakeline.geo.coastline import shore_distance
 from wakeline.geo.sphere import distances
 from wakeline.ports.kinds import BERTH
 from wakeline.tracks.fleet import Fleet
@@ -29,8 +30,16 @@ def left_between(fleet: Fleet) -> Mask:
     return left
 
 
+def track_ends(fleet: Fleet) -> pl.DataFrame:
+    """For each stop, where its ship was first and last heard."""
+    tracks, track = fleet.tracks, fleet.stops["track"].to_numpy()
+    ends = {"first": tracks.offsets[track], "last": tracks.offsets[track + 1] - 1}
+    axes = {"lon": tracks.lon, "lat": tracks.lat}
+    return pl.DataFrame({f"{e}_{a}": axes[a][fix] for e, fix in ends.items() for a in axes})
+
+
 def port_calls(stops: pl.DataFrame) -> pl.DataFrame:
-    """From stops in the order of ship and time, with their `hull`, `port` and `left_between`."""
+    """From stops in the order of ship and time, with `hull`, `port` and the two above."""
     berth, port = pl.col("kind") == BERTH, pl.struct("port", "port_code")
     stops = stops.with_columns(approach=pl.col("left_between").cum_sum())
     stops = stops.filter(berth | (pl.col("hours") >= _SHORTEST_WAIT_HOURS))
@@ -42,6 +51,8 @@ def port_calls(stops: pl.DataFrame) -> pl.DataFrame:
     main = (pl.col("hours") + berthed * pl.col("hours").max()).arg_max()
     calls = stops.group_by("call", maintain_order=True).agg(
         pl.first("mmsi", "name", "declared_type", "hull", "port", "port_code"),
+        pl.first("first_lon", "first_lat", "last_lon", "last_lat", "wait_m"),
+        pl.last("shore_m"),
         arrival=pl.first("start"),
         departure=pl.last("end"),
         waiting_hours=pl.col("hours").filter(waited).sum(),
@@ -62,8 +73,23 @@ def port_calls(stops: pl.DataFrame) -> pl.DataFrame:
         pl.col("waiting_hours", "berth_hours").round(3),
         previous.alias("previous_port"),
         following.alias("next_port"),
-        *("complete", "stops", "lon", "lat"),
+        pl.col("complete") & ~_cut_off(calls, previous.is_null(), following.is_null()),
+        *("stops", "lon", "lat"),
     )
+
+
+def _cut_off(calls: pl.DataFrame, first: pl.Expr, last: pl.Expr) -> pl.Expr:
+    """Calls whose stops are whole, but whose ship came into or went out of the data in between.
+
+    It was first heard on the way in, nearer than other ships waited for that port; or it was last
+    heard further inshore than where it had waited, before it reached a berth.
+    """
+    heard_m = distances(calls["first_lon"], calls["first_lat"], calls["lon"], calls["lat"])
+    usual_m = pl.col("wait_m").filter(pl.col("wait_m") > 0).median().over("port")
+    came_in = first & (pl.col("wait_m") == 0) & (pl.lit(pl.Series(heard_m)) < usual_m)
+    shore_m = shore_distance(calls["last_lon"].to_numpy(), calls["last_lat"].to_numpy())
+    going_in = last & (pl.col("shore_m") > pl.Series(shore_m))
+    return pl.when(pl.col("berth_hours") > 0).then(came_in).otherwise(going_in).fill_null(False)
 
 
 def _waiting_for_berths(stops: pl.DataFrame) -> pl.DataFrame:
@@ -73,4 +99,5 @@ def _waiting_for_berths(stops: pl.DataFrame) -> pl.DataFrame:
     ahead = stops.select(pl.col("approach", "lon", "lat", "port", "port_code").gather(next_berth))
     apart: Floats = distances(stops["lon"], stops["lat"], ahead["lon"], ahead["lat"])
     waiting = (ahead["approach"] == stops["approach"]) & pl.Series(apart <= _FURTHEST_WAIT_M)
-    return stops.with_columns(ahead[n].zip_with(waiting, stops[n]) for n in ("port", "port_code"))
+    ports = (ahead[name].zip_with(waiting, stops[name]) for name in ("port", "port_code"))
+    return stops.with_columns(*ports, wait_m=pl.Series(apart) * waiting)

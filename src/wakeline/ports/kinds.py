@@ -20,16 +20,14 @@ _BY_RIDING = [0.1, 0.7], [1, -3]
 _STEADY_YAW, _STEADY_ODDS = 1.0, 2.5  # degrees; in place of riding
 _BY_GYRO_YAW = [1, 3], [2.5, -4]  # degrees; a small craft's compass wanders that much at a quay
 _BY_MANOEUVRING = [0.0, 0.15], [0, 3.5]  # inshore, as a tug that works a terminal or barge fleet
-_BY_SHORE = [-300, 200, 800, 2500, 6000, 10_000], [1, 1.5, 0, -2, -4.5, -10]  # metres
+_BY_SHORE = [-300, 200, 800, 2500, 6000, 10_000], [1, 0.5, 0, -2, -4.5, -10]  # metres
 _STATUS_ODDS = 2.0
 _NEIGHBOUR_ODDS = 2.5  # at most, from how ships lay in the cells around
 _NEIGHBOURHOOD = Cells(100.0)
 _TELLING_HOURS = 1.0  # a shorter stop says less, of itself and of its neighbourhood
 
-_BRIEF_HOURS = 0.33  # nobody anchors for less
-_LANDING_M = (
-    400.0  # from the shore; a brief stop further out is at no pier, unless others lie there
-)
+_BRIEF_HOURS = [2000, 10_000], [0.33, 1.0]  # by metres from the shore; nobody anchors for less
+_LANDING_M = 400.0  # from the shore; further out is no pier, unless others lie there
 _LANDING_STOPS = 4  # so many in one neighbourhood mark a landing
 _STILL_DRIFT, _STEADY_DRIFT = 100.0, 400.0  # metres an hour: 0.05 and 0.2 knots
 _WIDEST_SWING_M = 1200.0  # across an anchor's circle
@@ -48,7 +46,7 @@ def stop_kinds(stops: pl.DataFrame) -> pl.Series:
     by_neighbours = _NEIGHBOUR_ODDS * votes / (voters + 1)
     alongside = own + by_neighbours + _signs(of["shore_m"], _BY_SHORE) > 0
 
-    brief = (of["hours"] < _BRIEF_HOURS) & stops["complete"].to_numpy()
+    brief = (of["hours"] < np.interp(of["shore_m"], *_BRIEF_HOURS)) & stops["complete"].to_numpy()
     landing = (neighbours >= _LANDING_STOPS - 1) | (of["drift"] < _STILL_DRIFT)
     at_pier = inshore & landing & (own + by_neighbours > -1)
     alongside = np.where(brief, at_pier | (alongside & (by_neighbours > 0.5)), alongside)
@@ -56,9 +54,8 @@ def stop_kinds(stops: pl.DataFrame) -> pl.Series:
     steady = (of["drift"] > _STEADY_DRIFT) & ~(of["rides"] > _RIDING) & (of["at_anchor"] < 0.5)
     travelled = (of["span_m"] > _WIDEST_SWING_M) & (of["drift"] > _STILL_DRIFT)
     alongside &= ~(travelled | (steady & (by_neighbours <= 0.5) & ~brief))
-    kind = np.select(
-        [alongside, brief | steady | travelled | (of["manoeuvring"] > _WORKING)], [0, 2], 1
-    )
+    adrift = brief | steady | travelled | (of["manoeuvring"] > _WORKING)
+    kind = np.select([alongside, adrift], [0, 2], 1)
     return pl.Series("kind", [BERTH, ANCHORAGE, ADRIFT]).gather(kind)
 
 

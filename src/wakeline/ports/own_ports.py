@@ -25,6 +25,10 @@ class OwnPorts:
 
     @classmethod
     def of(cls, shapes: Shapes) -> Self:
+        if "mmsi" in shapes.fields.columns:
+            raise WakelineError(
+                f"{shapes.source} is a table of ships; give --ports a file of ports."
+            )
         if (shapes.dimension == LINE).any():
             raise WakelineError(f"{shapes.source} holds a line; give ports as points or polygons.")
         name, code = shapes.names("port", *NAME_FIELDS, *_CODE_FIELDS), shapes.field(*_CODE_FIELDS)

@@ -10,15 +10,15 @@ from wakeline.ports.kinds import ADRIFT, ANCHORAGE, BERTH
 from wakeline.ports.own_ports import OwnPorts
 
 _CELLS = {BERTH: Cells(400.0), ANCHORAGE: Cells(2000.0), ADRIFT: Cells(2000.0)}
+_OFF_A_TOWN = (pl.col("kind") == ANCHORAGE) & (pl.col("town_m") <= OUTSKIRTS_M)
 
 
 def place_names(stops: pl.DataFrame, own: OwnPorts | None) -> pl.DataFrame:
     """From `lon, lat, kind`: each stop's `place`, and the `port_code` of the user's port."""
-    anchorage = (pl.col("kind") == ANCHORAGE) & (pl.col("town_m") <= OUTSKIRTS_M)
     name = (
         pl.when(pl.col("kind") == BERTH)
         .then("town")
-        .when(anchorage)
+        .when(_OFF_A_TOWN & ~pl.col("town").str.contains(" km "))
         .then(pl.col("town") + " anchorage")
         .otherwise(place_name())
     )
@@ -27,8 +27,7 @@ def place_names(stops: pl.DataFrame, own: OwnPorts | None) -> pl.DataFrame:
 
 def port_names(stops: pl.DataFrame, own: OwnPorts | None) -> pl.DataFrame:
     """The same for each stop's `port`, which is null adrift and far from any town."""
-    anchorage = (pl.col("kind") == ANCHORAGE) & (pl.col("town_m") <= OUTSKIRTS_M)
-    name = pl.when((pl.col("kind") == BERTH) | anchorage).then("town")
+    name = pl.when((pl.col("kind") == BERTH) | _OFF_A_TOWN).then("town")
     return _named(stops, own, PORT, name).rename({"name": "port"})
 
 
@@ -40,7 +39,13 @@ def _named(stops: pl.DataFrame, own: OwnPorts | None, power: float, name: pl.Exp
         peak[rows] = rows[density_peaks(lon[rows], lat[rows], cells)]
     peaks = distinct(peak)
     towns = nearest_towns(lon[peaks], lat[peaks], power)[find(peaks, peak)]
-    names = towns.with_columns(stops["kind"]).select(name=name, port_code=pl.lit(None, pl.String))
+    # The Freeports of Texas and of the Bahamas must not add up.
+    where = pl.when(pl.col("town_at").n_unique().over("town") > 1).then(
+        " (" + pl.col("town_at") + ")"
+    )
+    names = towns.with_columns(stops["kind"]).select(
+        name=name + where.fill_null(""), port_code=pl.lit(None, pl.String)
+    )
     if own is None:
         return names
     theirs = own.at(lon, lat, (stops["kind"] == BERTH).to_numpy())

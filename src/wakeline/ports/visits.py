@@ -8,6 +8,7 @@ import polars as pl
 import shapely
 
 from wakeline.compiled import Floats, Ints
+from wakeline.errors import WakelineError
 from wakeline.geo.shapes import DIGITS, Geometries, within_the_world
 from wakeline.ports.boundaries import Boundaries, fixes_at, followed_runs
 from wakeline.tracks.arrays import as_datetimes
@@ -21,6 +22,15 @@ class Zones:
 
     @classmethod
     def of(cls, polygons: Geometries) -> Self:
+        corners, ring = shapely.get_coordinates(
+            shapely.get_rings(shapely.get_parts(polygons)), return_index=True
+        )
+        wide = (np.abs(np.diff(corners[:, 0])) > 180) & (np.diff(ring) == 0)
+        if (wide & (np.abs(corners[1:, 0]) != 180)).any():
+            raise WakelineError(
+                "A polygon has a side of over 180 degrees, which could go either way round. Across "
+                "the antimeridian, write longitudes past 180, such as 179.5 to 180.5."
+            )
         polygons = shapely.make_valid(polygons, method="structure", keep_collapsed=False)
         for row in np.flatnonzero(np.abs(shapely.bounds(polygons)).max(axis=1) > 180):
             polygons[row] = within_the_world(polygons[row])

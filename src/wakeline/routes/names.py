@@ -46,10 +46,20 @@ def route_names(routes: Sequence[Route]) -> list[str]:
     return [route.name or names[row] for row, route in enumerate(routes)]
 
 
-def end_names(lon: Floats, lat: Floats) -> pl.Series:
-    """The town at each point, or in open water "off" it."""
-    cells, row = np.unique(_ENDS.of(lon, lat), return_inverse=True)
-    return nearest_towns(*_ENDS.centre(cells)).select(place_name()).to_series().gather(row)
+def end_names(lon: Floats, lat: Floats) -> tuple[pl.Series, pl.Series]:
+    """The origins and destinations of trips, from arrays of shape (2, trips)."""
+    origin, destination = _places(lon, lat, LOCAL)
+    alike = (origin == destination).arg_true()
+    start, end = _places(lon[:, alike], lat[:, alike], 0.0)
+    apart = start != end
+    rows = alike.filter(apart)
+    return origin.scatter(rows, start.filter(apart)), destination.scatter(rows, end.filter(apart))
+
+
+def _places(lon: Floats, lat: Floats, power: float) -> tuple[pl.Series, pl.Series]:
+    cells, row = np.unique(_ENDS.of(lon, lat).ravel(), return_inverse=True)
+    names = nearest_towns(*_ENDS.centre(cells), power).select(place_name()).to_series()
+    return names[row[: lon.shape[1]]], names[row[lon.shape[1] :]]
 
 
 def _name(route: Route, start: _Place, middle: _Place, end: _Place) -> str:

@@ -20,7 +20,7 @@ from wakeline.tracks.segmentation import SHORTEST_TRIP
 _MOSTLY = 0.5  # of its length; a route that shares more repeats the others
 _LONG_BRANCH = 1 / 3  # of its length; with so much water of its own, it keeps some of its trunk
 _SLENDER = 3.0  # its own water is this many times longer than wide, or it has none
-_WITHIN = 0.85  # of a ferry line's length; if so much lies along a busier route, it is none
+_WITHIN = 0.85  # of its length; so much along another route is all of it
 # Two routes are one line if their ends, and all between, lie within these shares of their length.
 _SAME_END, _SAME_END_M, _SAME_WAY, _SAME_WAY_M = 0.08, 400.0, 0.2, 1200.0
 _MOST_WIDENING_M = 600.0
@@ -38,13 +38,17 @@ def without_repeats(routes: list[Candidate], ferries: list[Candidate]) -> list[C
             continue
         if not _is_errand(ferry, _sharing(ferry, through), through):
             kept.add(ferry)
+    lines = len(kept.routes)
     for route in sorted(routes, key=lambda each: -_lengths(each) @ each.flow):
         if _merged(route, sharing := _sharing(route, kept), kept):
             continue
         shared = np.any([route.flow < 0, *(each.beside for each in sharing.values())], axis=0)
-        if _share(route, shared) <= _MOSTLY:
+        swallows = any(
+            _holds(each, kept.routes[row]) for row, each in sharing.items() if row >= lines
+        )
+        if _share(route, shared) <= _MOSTLY and not swallows:
             kept.add(route)
-        elif own := list(_own_water(route, shared)):
+        elif own := list(_own_water(route, shared, keep_trunk=not swallows)):
             for stations in own:
                 kept.add(route.take(stations))
         else:
@@ -80,6 +84,13 @@ def _is_errand(ferry: Candidate, sharing: dict[int, Shared], others: Boxed) -> b
     )
 
 
+def _holds(shared: Shared, other: Candidate) -> bool:
+    """Whether nearly all of the other lies beside this one, however much longer this one is."""
+    along = other.corridor.along[shared.station]
+    beside = np.diff(along) @ (shared.beside[1:] & shared.beside[:-1])
+    return bool(beside >= _WITHIN * other.corridor.length)
+
+
 def _widened(route: Candidate, other: Candidate, shared: Shared) -> Candidate:
     """To hold the other's traffic, where that is beside it."""
     (rows,) = shared.beside.nonzero()
@@ -106,7 +117,7 @@ def _share(route: Candidate, stations: Mask) -> float:
     return float(_lengths(route) @ stations / route.corridor.length)
 
 
-def _own_water(route: Candidate, shared: Mask) -> Iterator[Ints]:
+def _own_water(route: Candidate, shared: Mask, *, keep_trunk: bool) -> Iterator[Ints]:
     """The stations of each stretch that is its alone, from and to the junctions."""
     corridor = route.corridor
     along, width = corridor.along, corridor.left + corridor.right
@@ -116,7 +127,7 @@ def _own_water(route: Candidate, shared: Mask) -> Iterator[Ints]:
             continue
         # Enough of the trunk tells the branch's trips from those that stay on it.
         trunk = 0.9 * own / (2 if first > 0 and end < len(shared) else 1)
-        more = trunk if own >= _LONG_BRANCH * corridor.length else junction
+        more = trunk if keep_trunk and own >= _LONG_BRANCH * corridor.length else junction
         (stations,) = ((along >= along[first] - more) & (along <= along[end - 1] + more)).nonzero()
         if len(stations) >= FEWEST_STATIONS:
             yield stations

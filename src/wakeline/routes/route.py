@@ -8,10 +8,10 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.geo.sphere import bearings
+from wakeline.geo.towns import compass_points
 from wakeline.routes.corridor import Corridor
 from wakeline.tracks.resample import to_lon_lat, to_space
 
-_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 LONG_ROUTE_M = 30_000.0
 
 
@@ -66,7 +66,7 @@ class Route:
 def compass_point(route: Route) -> str:
     """From its start to its end."""
     lon, lat = route.landmarks
-    return _COMPASS[round(float(bearings(lon[0], lat[0], lon[2], lat[2])) / 45) % 8]
+    return str(compass_points(bearings(lon[:1], lat[:1], lon[2:], lat[2:])).item())
 
 
 def id_of(route: Route) -> str:
