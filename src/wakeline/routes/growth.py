@@ -33,6 +33,7 @@ _TAIL_MARKS = np.arange(1, 17) / 16  # where tails are compared, as shares of th
 _LONGEST_BREAK_STATIONS = 6  # at a sharp corner no trip runs along the line
 FEWEST_STATIONS = 4
 _SPREAD, _WIDEST_SPREAD_M = 0.25, 1500.0  # of a ferry's crossings, as a share of their length
+_WIDEST_BULGE = 2.5  # of a ferry line's usual half-width
 _MOST_ROUNDS, _LEAST_GAIN = 12, 1.03
 _SHORTEST_TAIL = 0.015  # of the line's length; less is not worth another round
 
@@ -93,6 +94,8 @@ def around_paths(paths: Paths) -> Candidate | None:
     passage = wide.follow(paths, every)
     sections = Sections(wide.at_stations(passage, passage.place.offset))
     *_, left, right = _half_widths(sections.quantiles(*_QUANTILES), sections.flow)
+    # At a sharp corner, the points of the other leg look like strays.
+    left, right = (np.minimum(side, _WIDEST_BULGE * median(side)) for side in (left, right))
     corridor = Corridor(search.line, np.fmax(left, search.left), np.fmax(right, search.right))
     return Candidate(corridor, wide, np.full(len(left), float(len(paths))), len(paths), every)
 
