@@ -56,7 +56,8 @@ def _show_stops(stops: "pl.DataFrame") -> None:
         stops=pl.len(), vessels=pl.n_unique("mmsi"), hours=pl.sum("hours").round(1)
     )
     show_table(
-        places.sort(-pl.col("hours"), "place", "kind").drop("port_code"), "Where ships lay longest"
+        places.sort(-pl.col("hours"), "place", "kind").pipe(_without_blank_codes),
+        "Where ships lay longest",
     )
     console.print(f"Stops: {len(stops):,}, of which {stops['complete'].sum():,} are complete.")
 
@@ -72,6 +73,11 @@ def _show_calls(calls: "pl.DataFrame") -> None:
         pl.col("waiting_hours", "berth_hours").filter(whole).mean().round(1),
     )
     show_table(
-        ports.sort("calls", "port", descending=[True, False]).drop("port_code"), "Port calls"
+        ports.sort("calls", "port", descending=[True, False]).pipe(_without_blank_codes),
+        "Port calls",
     )
     console.print("The hours are means of the complete calls that reached a berth.")
+
+
+def _without_blank_codes(table: "pl.DataFrame") -> "pl.DataFrame":
+    return table if table["port_code"].count() else table.drop("port_code")
