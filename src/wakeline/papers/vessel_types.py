@@ -30,6 +30,17 @@ from wakeline.vessels.networks.model import PAPER_RECIPE, WindowNetwork
 FOLDS = 4
 _FEWEST_SHIPS = 5  # one to test on and one for each fold
 _TUNED_SIZES = ("blocks", "lstm_layers", "heads")
+_PAPER_SCHEME = "scheme-6"
+# On a few days of data, the paper's learning rate and undersampling leave the network undertrained.
+_WELL_TRAINED_STEPS = 1500
+_WELL_TRAINED = replace(
+    PAPER_RECIPE,
+    learning_rate=2e-3,
+    schedule="one_cycle",
+    epochs=_WELL_TRAINED_STEPS,
+    patience=None,
+    resample=True,
+)
 
 
 def reproduce(
@@ -41,7 +52,7 @@ def reproduce(
     seed: int = 0,
     **reading: Unpack[Reading],
 ) -> WriteUp:
-    """Write the paper's Tables 1, 3, 4 and 5 and its charts into ``folder``.
+    """Write the paper's Tables 1, 3, 4 and 5, its charts and a well-trained run into ``folder``.
 
     For a smaller budget, run only ``folds`` of the four tuning folds, or end each training after
     ``steps`` batches. Finished and half-finished trainings in ``folder`` are not repeated.
@@ -51,16 +62,17 @@ def reproduce(
     recipe = replace(PAPER_RECIPE, max_steps=steps, seed=seed)
     write_up = WriteUp(folder, "The vessel-type paper, reproduced")
     with opened(source, **reading) as traffic:
-        windows = _prepare(traffic, write_up, seed)
-    trials = Trials(write_up.trials, windows)
+        windows, kept = _prepare(traffic, write_up, seed)
+    trials = Trials(write_up.trials, windows.take(kept))
     splits = [
-        _Split("random", np.arange(len(windows)), trials, recipe),
-        _Split("by_vessel", windows.tracks.vessel, trials, recipe),
+        _Split("random", windows, kept, np.arange(len(windows)), trials, recipe),
+        _Split("by_vessel", windows, kept, windows.tracks.vessel, trials, recipe),
     ]
     limit = f" Each training ended after at most {steps:,} batches." if steps else ""
     _compare_networks(splits, write_up, limit)
     if folds:
         _tune(splits, folds, write_up, limit)
+    _compare_recipes(splits, folds, write_up, limit)
     return write_up
 
 
@@ -69,9 +81,15 @@ class _Split:
     """The 8:2 split and the four folds of its larger side, each keeping ``groups`` whole."""
 
     name: str
-    groups: Ints
+    windows: Labelled  # all of them
+    kept: Mask  # by undersampling. Only these are scored, and the paper's recipe sees no others
+    all_groups: Ints
     trials: Trials
     recipe: Recipe
+
+    @property
+    def groups(self) -> Ints:
+        return self.all_groups[self.kept]
 
     @property
     def labels(self) -> Ints:
@@ -89,32 +107,70 @@ class _Split:
 
     def tuned(self, network: str, fold: int) -> float:
         """Balanced accuracy on one fold, which also decides when to stop."""
-        rest = ~self.test
-        held = vessel_folds(self.groups[rest], self.labels[rest], FOLDS, self.recipe.seed) == fold
-        scored = np.flatnonzero(rest)[held]
-        predicted = self._run(network, f"fold {fold + 1}", held, scored)
+        scored = self._fold(fold)
+        return self.accuracy(
+            scored, self._run(network, f"fold {fold + 1}", scored[~self.test], scored)
+        )
+
+    def well_tuned(self, fold: int) -> float:
+        scored = self._fold(fold)
+        return self.accuracy(scored, self.well_trained(f"fold {fold + 1}", scored))
+
+    def well_trained(self, part: str, scored: Mask) -> Ints:
+        """Predictions of the paper's network after learning from every window that it may."""
+        steps = self.recipe.max_steps or _WELL_TRAINED_STEPS
+        recipe = replace(_WELL_TRAINED, max_steps=steps, seed=self.recipe.seed)
+        learned = self.windows.take(~np.isin(self.all_groups, self.groups[scored | self.test]))
+        title = f"{PAPER_NETWORK} well trained, {self.name.replace('_', ' ')}, {part}"
+        none = np.zeros(len(learned), bool)
+        fit = partial(self._fit, PAPER_NETWORK, recipe, learned, none, scored)
+        return self.trials.run(title, (recipe, learned.keys), fit).predicted
+
+    def accuracy(self, scored: Mask, predicted: Ints) -> float:
         return Scores.of(self.labels[scored], predicted, TYPES).balanced_accuracy
 
-    def _run(self, network: str, part: str, validation: Mask, scored: Mask | Ints) -> Ints:
-        def fit(checkpoint: Path) -> Trial:
-            rest = self.trials.data.take(~self.test)
-            model = WindowNetwork(network, self.recipe, as_published=True)
-            model.fit(rest.tracks, rest.labels, len(TYPES), validation, checkpoint)
-            evidence = model.log_probabilities(self.trials.data.tracks.take(scored))
-            return Trial(evidence.argmax(axis=1), model.history_)
+    def margin(self, predicted: Ints) -> float:
+        """Half the 95% interval of the balanced accuracy on the test windows."""
+        truth, groups = self.labels[self.test], self.groups[self.test]
+        low, high = intervals(truth, predicted, groups)["balanced_accuracy"]
+        return (high - low) / 2
 
+    def _fold(self, fold: int) -> Mask:
+        held = ~self.test
+        held[held] = (
+            vessel_folds(self.groups[held], self.labels[held], FOLDS, self.recipe.seed) == fold
+        )
+        return held
+
+    def _run(self, network: str, part: str, validation: Mask, scored: Mask) -> Ints:
+        learned = self.trials.data.take(~self.test)
         title = f"{network}, {self.name.replace('_', ' ')}, {part}"
+        fit = partial(self._fit, network, self.recipe, learned, validation, scored)
         return self.trials.run(title, (self.recipe,), fit).predicted
 
+    def _fit(
+        self,
+        network: str,
+        recipe: Recipe,
+        learned: Labelled,
+        validation: Mask,
+        scored: Mask,
+        checkpoint: Path,
+    ) -> Trial:
+        model = WindowNetwork(network, recipe, as_published=True)
+        model.fit(learned.tracks, learned.labels, len(TYPES), validation, checkpoint)
+        evidence = model.log_probabilities(self.trials.data.tracks.take(scored))
+        return Trial(evidence.argmax(axis=1), model.history_)
 
-def _prepare(traffic: Traffic, write_up: WriteUp, seed: int) -> Labelled:
-    """Undersample the ships, cut windows and undersample those. Writes Table 1."""
+
+def _prepare(traffic: Traffic, write_up: WriteUp, seed: int) -> tuple[Labelled, Mask]:
+    """The windows of the undersampled ships, and which a second undersampling keeps. Table 1."""
     ships = pl.concat(traffic.map(_ships)).filter(pl.col("label") >= 0, pl.col("points") > 0)
     labels = ships["label"].to_numpy()
     kept = limit_vessels(np.arange(len(ships)), labels, published.SHIPS_KEPT, seed)
     parts = traffic.map(partial(_windows, ships["mmsi"].filter(kept)))
-    windows, cut = sample(parts, len(TYPES) * published.WINDOWS_KEPT, len(TYPES))
-    windows = windows.take(undersample(windows.labels, seed))
+    every, cut = sample(parts, len(TYPES) * published.WINDOWS_KEPT, len(TYPES))
+    windows = every.take(balanced := undersample(every.labels, seed))
     moving = [len(set(windows.tracks.vessel[windows.labels == k])) for k in range(len(TYPES))]
     if scarce := [name for name, count in zip(TYPES, moving, strict=True) if count < _FEWEST_SHIPS]:
         raise WakelineError(
@@ -138,7 +194,7 @@ def _prepare(traffic: Traffic, write_up: WriteUp, seed: int) -> Labelled:
     write_up.table("table-1-data", "Table 1. The data", table, note)
     counts = {"cut": cut.tolist(), "kept": table["windows_kept"].to_list()}
     write_up.chart("windows", "Windows of each type", charts.bars(TYPES, {"Windows": counts}))
-    return windows
+    return every, balanced
 
 
 def _ships(fleet: Fleet) -> pl.DataFrame:
@@ -162,12 +218,11 @@ def _compare_networks(splits: list[_Split], write_up: WriteUp, limit: str) -> No
     columns: dict[str, list[float]] = {"published": list(published.NETWORK_ACCURACY.values())}
     by_type = {"published": published.TYPE_SCORES}
     for split in splits:
-        truth, groups = split.labels[split.test], split.groups[split.test]
+        truth = split.labels[split.test]
         predictions = [split.tested(network) for network in networks]
         scores = [Scores.of(truth, predicted, TYPES) for predicted in predictions]
-        bounds = [intervals(truth, each, groups)["balanced_accuracy"] for each in predictions]
         columns[split.name] = [percent(each.balanced_accuracy) for each in scores]
-        columns[f"{split.name}_margin"] = [percent((high - low) / 2) for low, high in bounds]
+        columns[f"{split.name}_margin"] = [percent(split.margin(each)) for each in predictions]
         by_type[split.name] = scores[networks.index(PAPER_NETWORK)]
 
     table = pl.concat(_per_type(name, scores) for name, scores in by_type.items())
@@ -211,3 +266,23 @@ def _tune(splits: list[_Split], folds: int, write_up: WriteUp, limit: str) -> No
     )
     note = f"Balanced accuracy (%), the mean of {folds} of the {FOLDS} validation folds.{limit}"
     write_up.table("table-3-schemes", "Table 3. The schemes", table, note)
+
+
+def _compare_recipes(splits: list[_Split], folds: int, write_up: WriteUp, limit: str) -> None:
+    rows = []
+    for split in splits:
+        recipes = {
+            "paper": (split.tested(PAPER_NETWORK), partial(split.tuned, _PAPER_SCHEME)),
+            "well_trained": (split.well_trained("test", split.test), split.well_tuned),
+        }
+        for recipe, (predicted, tuned) in recipes.items():
+            mean = percent(float(np.mean([*map(tuned, range(folds))]))) if folds else None
+            test = percent(split.accuracy(split.test, predicted))
+            rows.append((split.name, recipe, mean, test, percent(split.margin(predicted))))
+    table = pl.DataFrame(rows, ["split", "recipe", "folds", "test", "test_margin"], orient="row")
+    note = (
+        "Balanced accuracy (%) of ResNet1D-AttLSTM on the same windows. Well trained, it also "
+        "learns from the windows that undersampling dropped, with a one-cycle learning rate of "
+        f"{_WELL_TRAINED.learning_rate:g} and no early stopping.{limit}"
+    )
+    write_up.table("recipes", "The paper's recipe, and a well-trained run", table, note)
