@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+DATA := "$(WAKELINE_REFERENCE_DATA)"/data
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test lint benchmarks model
@@ -23,8 +24,12 @@ benchmarks: $(VENV)/dev
 	$(BIN)/python -m benchmarks
 
 model: $(VENV)/dev
-	$(BIN)/wakeline train "$(WAKELINE_REFERENCE_DATA)/data/us-2020-01-01.parquet" \
+	$(BIN)/wakeline train $(DATA)/us-2020-01-01.parquet $(DATA)/us-hull-sizes.parquet \
+		--other-sea $(DATA)/kitimat-2018-summer.parquet \
+		--other-sea $(DATA)/denmark-fishing.parquet \
+		--other-sea $(DATA)/north-sea-2022-hour.parquet \
 		-o src/wakeline/data/vessel-types.model
+	$(BIN)/python -m benchmarks.fishing_labels src/wakeline/data/fishing.model
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from wakeline.pipeline.assignment import assign_routes
     from wakeline.pipeline.cleaned_file import write_cleaned
     from wakeline.pipeline.counts import count_traffic
+    from wakeline.pipeline.fishing import find_fishing
     from wakeline.pipeline.route_map import RouteMap
     from wakeline.pipeline.routes import learn_routes
     from wakeline.pipeline.stops import find_stops
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from wakeline.report.api import write_report
     from wakeline.tracks.api import clean, cut_tracks
     from wakeline.tracks.traffic import read
-    from wakeline.vessels.api import classify, evaluate
+    from wakeline.vessels.api import classify, evaluate, vessel_features
     from wakeline.vessels.classifier import VesselClassifier
 
 __all__ = [
@@ -43,10 +44,12 @@ __all__ = [
     "evaluate",
     "figures",
     "find_anomalies",
+    "find_fishing",
     "find_stops",
     "learn_routes",
     "read",
     "sample",
+    "vessel_features",
     "write_cleaned",
     "write_report",
     "write_table",
@@ -65,9 +68,11 @@ _HOMES = {
     "cut_tracks": "tracks.api",
     "evaluate": "vessels.api",
     "find_anomalies": "pipeline.anomalies",
+    "find_fishing": "pipeline.fishing",
     "find_stops": "pipeline.stops",
     "learn_routes": "pipeline.routes",
     "read": "tracks.traffic",
+    "vessel_features": "vessels.api",
     "write_cleaned": "pipeline.cleaned_file",
     "write_report": "report.api",
     "write_table": "output.tables",

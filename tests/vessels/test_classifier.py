@@ -2,15 +2,29 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from builders import sail, two_kinds
 from polars.testing import assert_frame_equal
 
-from wakeline import VesselClassifier, WakelineError, classify, clean, evaluate, sample
+from wakeline import (
+    VesselClassifier,
+    WakelineError,
+    classify,
+    clean,
+    evaluate,
+    read,
+    sample,
+    vessel_features,
+)
 from wakeline.learning.metrics import Scores
 from wakeline.vessels.ensemble import training
+from wakeline.vessels.ensemble.training_set import TrainingSets
+from wakeline.vessels.labels import Labels
 from wakeline.vessels.model import SHIPPED
+from wakeline.vessels.seas import Seas
+from wakeline.vessels.segments import ANY_RATE_WINDOWS
 
 pytestmark = pytest.mark.usefixtures("one_torch_thread")
 
@@ -33,14 +47,15 @@ def trained():
 
 
 def test_every_vessel_gets_a_row(harbour):
-    table = classify(harbour)
+    table = classify(harbour, adapt=False)
     assert table["mmsi"].to_list() == sorted(set(harbour["mmsi"]))
     assert table.columns == [
         *("mmsi", "name", "imo", "first_seen", "last_seen", "declared_type", "predicted_type"),
         *("confidence", "mismatch", "shared_identity", "windows", *CHANCES, "note"),
+        "undeclared_fishing",
     ]
     assert not table["mismatch"].has_nulls()
-    still, moved = table.filter(windows=0), table.filter(pl.col("windows") > 0)
+    still, moved = table.filter(pl.col("confidence").is_null()), table.drop_nulls("confidence")
     assert (
         still["predicted_type"].count()
         == still["p_cargo"].count()
@@ -62,10 +77,56 @@ def test_the_shipped_model_knows_ferries_from_tugs_in_another_season(harbour):
 
 
 def test_identity_and_declared_type_are_not_inputs(harbour):
-    disguised = harbour.drop("name", "imo", "call_sign", "length").with_columns(
-        pl.col("mmsi") + 1, declared_type=pl.lit("tanker")
+    renamed = harbour.drop("name", "imo", "call_sign").with_columns(pl.col("mmsi") + 1)
+    assert_frame_equal(classify(renamed)[CHANCES], classify(harbour)[CHANCES], abs_tol=1e-5)
+    disguised = renamed.with_columns(declared_type=pl.lit("tanker"))
+    assert_frame_equal(*(classify(rows, adapt=False)[CHANCES] for rows in (disguised, harbour)))
+
+
+def test_the_size_of_the_hull_counts_unless_it_is_left_out():
+    ship = sail(legs=[(90, 11, 120)], start=(5, 56))
+    large, small = (ship.with_columns(length=metres) for metres in (230, 14))
+    merchant = pl.col("p_cargo") + pl.col("p_tanker")
+    assert (
+        classify(large).select(merchant).item()
+        > 0.8
+        > 0.5
+        > classify(small).select(merchant).item()
     )
-    assert_frame_equal(classify(disguised)[CHANCES], classify(harbour)[CHANCES])
+    assert_frame_equal(classify(large, motion_only=True), classify(ship))
+
+
+def test_swinging_at_anchor_is_not_being_under_way():
+    anchored = sail(legs=[(course, 0.6, 1) for course in range(0, 1800, 10)])
+    assert classify(anchored)["predicted_type", "windows"].rows() == [(None, 0)]
+    assert classify(anchored, per="window").is_empty()
+
+
+def test_thin_evidence_and_unfamiliar_waters_get_a_note():
+    brief, long = (classify(sail(start=(61, 15), legs=[(90, 14, n)])) for n in (10, 600))
+    assert brief["note"][0] == f"under way for under half an hour; {long['note'][0]}"
+    assert long["note"][0] == "in waters that the model does not know"
+    assert brief["confidence"][0] < long["confidence"][0]
+
+
+@pytest.mark.parametrize(
+    ("per", "rows", "speed"),
+    [("vessel", 1, "day_speed_q50"), ("day", 2, "speed_q50"), ("window", 30, "speed_q50")],
+)
+def test_features_come_as_a_table(per, rows, speed):
+    table = vessel_features(sail(legs=[(90, 9, 1800)], start=(-40, 30)), per=per)
+    assert table[speed].to_list() == pytest.approx([np.log(1 + 9)] * rows)
+
+
+def test_no_member_meets_its_own_fold_in_the_prior():
+    with read(two_kinds(0)) as traffic:
+        seas = Seas.sampled([traffic], Labels(), ["fishing", "cargo"])
+    sets = TrainingSets(seas, 2, ANY_RATE_WINDOWS, 0)
+    hours = sets.hours("windows")
+    before = [sets.regional_features(hours, fold) for fold in (0, 1)]
+    sets.visits.labels = np.where(sets.folds == 0, 1 - seas.labels, seas.labels)
+    np.testing.assert_array_equal(sets.regional_features(hours, 0), before[0])
+    assert not np.array_equal(sets.regional_features(hours, 1), before[1], equal_nan=True)
 
 
 def test_a_window_is_judged_from_its_own_points():
@@ -89,7 +150,7 @@ def test_mismatch(harbour, declared, expected):
     assert sure["mismatch"].to_list() == [expected] * len(sure)
 
 
-@pytest.mark.parametrize("minutes", [3, 6, 10])
+@pytest.mark.parametrize("minutes", [3, 10, 60])
 def test_sparse_feeds_get_an_answer(minutes):
     table = classify(sail(legs=[(90, 12, 12)], every=60 * minutes))
     assert table["predicted_type"][0] in CLASSES
@@ -181,7 +242,7 @@ def test_a_damaged_model_is_one_sentence(run, tmp_path):
 
 @pytest.mark.parametrize("name", ["vessel-types-v1", "vessel-network-v1"])
 def test_version_1_models_still_give_their_answers(name):
-    table = classify(sample.hour, FIXTURES / f"{name}.model")
+    table = classify(sample.hour, FIXTURES / f"{name}.model", adapt=False)
     expected = json.loads((FIXTURES / f"{name}.json").read_text())
     found = dict(table.select(pl.col("mmsi").cast(str), "p_towing").drop_nulls().rows())
     assert found == pytest.approx(expected, abs=1e-3)

@@ -28,6 +28,6 @@ def test_a_turn_of_exactly_180_degrees_keeps_its_sign():
 def test_the_prior_gives_each_cell_its_shares_and_an_unknown_cell_nothing():
     layer = Layer(np.array([10, 20]), np.array([[3, 1], [0, 2]], np.uint8))
     mixed, pure = [3 / 4.3, 1 / 4.3, np.log(5)], [0, 2 / 2.3, np.log(3)]
-    found = layer.read(np.array([[20, 15, 10], [10, 99, 5]]))
+    found = layer.read(*np.unique([[20, 15, 10], [10, 99, 5]], return_inverse=True))
     none = [0, 0, 0]
     np.testing.assert_allclose(found, [[pure, none, mixed], [mixed, none, none]], rtol=1e-6)

@@ -19,6 +19,8 @@ _ANSWERS = (
     {"mmsi", "declared_type", "start", "end", "points"},
     {"mmsi", "declared_type", "stop", "kind", "place"},
     {"mmsi", "declared_type", "port", "waiting_hours"},
+    {"mmsi", "declared_type", "start", "end", "hours"},
+    {"mmsi", "time", "fishing", "p_fishing"},
     {"cell", "hours", "vessels"},
     {"shape", "count", "vessels"},
     {"route", "trips", "vessels", "length_m"},

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 CLASSES = ("fishing", "towing", "sailing", "pleasure", "passenger", "cargo", "tanker", "other")
+CATCH_ALL = "other"
 
 # As of ITU-R M.1371-6. Codes not listed are reserved or local, and say nothing about the ship.
 _CODES = {

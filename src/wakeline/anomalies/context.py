@@ -20,6 +20,7 @@ from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.legs import Legs
 from wakeline.tracks.segmentation import STILL, UNDER_WAY
+from wakeline.vessels.fishing.activity import found_fishing
 from wakeline.vessels.labels import Labels
 
 MINUTE, HOUR = 60.0, 3600.0
@@ -27,6 +28,7 @@ MINUTE, HOUR = 60.0, 3600.0
 _AT_WORK = (3, 7, 8, 11, 12)
 _IN_TROUBLE = (2, 6)  # not under command, aground
 _SMALL = 40.0  # metres
+_WORKING_KNOTS, _FISHING_HOURS = 5.5, 3.0
 
 
 class StopFixes(NamedTuple):
@@ -63,15 +65,18 @@ class Context:
 
     @cached_property
     def types(self) -> Ints:
-        """For each track. Without a declared one, hours to and fro at trawling speed is fishing."""
+        """For each track: the declared one, or else fishing if it was found fishing."""
         declared = Labels().numbered(self.fleet.vessels, CLASSES) % (len(CLASSES) + 1)
         types, legs = declared[self.tracks.vessel], self.legs
-        moving, towing, turns = (
-            np.bincount(legs.track[which], legs.seconds[which], len(types))
-            for which in (legs.knots >= STILL, abs(legs.knots - 3.5) < 1.7, legs.turning_points)
-        )
-        trawls = (towing > np.maximum(moving / 2, 3 * HOUR)) & (turns > 0)
-        return np.where(trawls & (types == len(CLASSES)), CLASSES.index("fishing"), types)
+        # Judging takes time, so it is spared the ships that were never slow for long.
+        slow = (legs.knots >= STILL) & (legs.knots < _WORKING_KNOTS)
+        hours = np.bincount(legs.track[slow], legs.seconds[slow], len(types)) / HOUR
+        asked = self.fleet_track[(types == len(CLASSES)) & (hours >= _FISHING_HOURS)]
+        if not len(asked):
+            return types
+        found = found_fishing(self.fleet.with_tracks(self.fleet.tracks.take(asked)))
+        fishing = self.fleet.ids(self.tracks).is_in(found.implode()).to_numpy()
+        return np.where(fishing, CLASSES.index("fishing"), types)
 
     @cached_property
     def stops(self) -> StopFixes:

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from wakeline.atomic import check_model_path
 from wakeline.cli.checks import checked_by
 from wakeline.cli.inputs import reads_positions
-from wakeline.cli.printing import Output, console, deliver, show_table
+from wakeline.cli.printing import Output, console, deliver, say, show_table
+from wakeline.errors import WakelineError
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -19,11 +21,13 @@ if TYPE_CHECKING:
     from wakeline.vessels.classifier import VesselClassifier
 
 ModelPath = Annotated[
-    Path | None, Option(help="A file from `wakeline train`. Default: the shipped model.")
+    Path | None, Option(help="A file from `train` or `--save-model`. Default: the shipped model.")
 ]
 MinPoints = Annotated[
     int | None, Option(min=1, help="The fewest points in a window. Default: 15 minutes' worth.")
 ]
+
+MotionOnly = Annotated[bool, Option("--motion-only", help="Leave out the size of the hull.")]
 
 
 @lru_cache(maxsize=1)
@@ -51,38 +55,64 @@ def loaded(model: Path | None) -> "VesselClassifier":
     return _loading(model).result()
 
 
-@checked_by(start_loading)
+def _check(model: Path | None, per: str, adapt: bool, save_model: Path | None) -> None:
+    if save_model is not None:
+        if per == "window" or not adapt:
+            raise WakelineError("--save-model needs adapted rows; leave out --no-adapt and --per.")
+        check_model_path(save_model)
+    start_loading(model)
+
+
+@checked_by(_check)
 @partial(reads_positions, single_pass=True)
 def command(
     traffic: "Traffic",
     output: Output = None,
     model: ModelPath = None,
     per: Annotated[Literal["vessel", "window"], Option(help="What a row is.")] = "vessel",
+    adapt: Annotated[bool, Option(help="Learn from the input's other ships.")] = True,
+    motion_only: MotionOnly = False,
+    save_model: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep the adapted model, for later files.")
+    ] = None,
     min_points: MinPoints = None,
 ) -> None:
-    """Tell each ship's type from how it moves."""
+    """Tell each ship's type from its movement, waters and size."""
     import polars as pl
 
     from wakeline.output.tables import takes_geometry
+    from wakeline.vessels.judging import vessel_types
 
-    parts = traffic.map(loaded(model).tabulator(per, min_points, takes_geometry(output)))
-    if output is not None:
-        deliver(parts, output)
-    elif per == "window":
-        deliver((part.select(pl.exclude("^p_.*$", "name")) for part in parts), None)
+    classifier = loaded(model)
+    if per == "window":
+        parts = traffic.map(classifier.window_table(min_points, takes_geometry(output)))
+        brief = (part.select(pl.exclude("^p_.*$", "name")) for part in parts)
+        deliver(brief if output is None else parts, output)
+        return
+    if save_model is not None:
+        traffic.check_not_read(save_model)
+    judged = traffic.map(classifier.judge(min_points, motion_only))
+    table, adapted = vessel_types(classifier.model, judged, traffic.tally, adapt=adapt)
+    if output is None:
+        show_types(table)
     else:
-        show_types(pl.concat(parts))
+        deliver(table, output)
+    if save_model is not None:
+        adapted.save(save_model)
+        say(f"Wrote {save_model}")
 
 
 def show_types(vessels: "pl.DataFrame", rows: int = 20) -> None:
-    """Mismatches first, then from each declared type in turn the vessels watched longest."""
+    """The suspect first, then from each declared type in turn the vessels watched longest."""
     import polars as pl
 
     turn = pl.col("windows").rank("ordinal", descending=True).over("declared_type")
-    ranked = vessels.sort(~pl.col("mismatch"), pl.col("windows") == 0, turn, "declared_type")
+    first = ~pl.col("undeclared_fishing"), ~pl.col("mismatch")
+    ranked = vessels.sort(*first, pl.col("predicted_type").is_null(), turn, "declared_type")
     columns = "mmsi", "name", "declared_type", "predicted_type", "confidence", "mismatch"
     show_table(ranked.select(columns), "Vessel types", rows)
     console.print(
         f"{vessels['predicted_type'].count():,} of {len(vessels):,} vessels moved enough to judge. "
-        f"Declared types that the movement contradicts: {vessels['mismatch'].sum():,}."
+        f"Declared types that the movement contradicts: {vessels['mismatch'].sum():,}. "
+        f"Fishing without declaring it: {vessels['undeclared_fishing'].sum():,}."
     )

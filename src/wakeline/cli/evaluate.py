@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from wakeline.cli.checks import checked_by
-from wakeline.cli.classify import MinPoints, ModelPath, loaded, start_loading
+from wakeline.cli.classify import MinPoints, ModelPath, MotionOnly, loaded, start_loading
 from wakeline.cli.inputs import reads_positions
 from wakeline.cli.printing import console, show_table
 
@@ -38,11 +38,14 @@ def command(
     model: ModelPath = None,
     labels: LabelsPath = None,
     classes: Classes = None,
+    motion_only: MotionOnly = False,
     min_points: MinPoints = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
     """Score a vessel-type model against declared types or your own labels."""
-    result = loaded(model).evaluate(traffic, labels, classes=classes, min_points=min_points)
+    result = loaded(model).evaluate(
+        traffic, labels, classes=classes, motion_only=motion_only, min_points=min_points
+    )
     if as_json:
         print(json.dumps(result.to_json(), indent=1))
         return
@@ -58,6 +61,8 @@ def show_evaluation(result: "Evaluation") -> None:
 
     rows = []
     for unit, measured in (("vessel", result.per_vessel), ("window", result.per_window)):
+        if measured is None:
+            continue
         row = {"per": unit, "count": int(measured.scores.support.sum())}
         for name, (low, high) in measured.intervals.items():
             value = getattr(measured.scores, name)

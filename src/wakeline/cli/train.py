@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from wakeline.atomic import check_not_among
 from wakeline.cli.checks import checked_by
 from wakeline.cli.classify import MinPoints
 from wakeline.cli.evaluate import Classes, LabelsPath, show_evaluation
@@ -16,9 +17,16 @@ if TYPE_CHECKING:
     from wakeline.tracks.traffic import Traffic
 
 
-def _check(network: str | None, labels: Path | None, classes: str | None) -> None:
+def _check(
+    network: str | None,
+    labels: Path | None,
+    classes: str | None,
+    output: Path,
+    other_sea: list[Path] | None,
+) -> None:
     from wakeline.vessels.classifier import VesselClassifier
 
+    check_not_among(output, other_sea or [])
     VesselClassifier(network, classes=classes).check(labels)
 
 
@@ -35,6 +43,10 @@ def command(
             "fishnet, pgru or cnn-lstm.",
         ),
     ] = None,
+    other_sea: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", exists=True, help="Also learn how ships move there, but not where."),
+    ] = None,
     labels: LabelsPath = None,
     classes: Classes = None,
     min_points: MinPoints = None,
@@ -44,7 +56,8 @@ def command(
     from wakeline.vessels.classifier import VesselClassifier
 
     classifier = VesselClassifier(network, classes=classes, min_points=min_points, seed=seed)
-    classifier.fit(traffic, labels, checkpoint=output.with_name(f"{output.name}.checkpoint"))
+    checkpoint = output.with_name(f"{output.name}.checkpoint")
+    classifier.fit(traffic, labels, other_seas=other_sea or (), checkpoint=checkpoint)
     classifier.save(output)
     say(f"Wrote {output}")
     show_evaluation(classifier.scores_)

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from wakeline.atomic import atomic_output, check_model_path
 from wakeline.errors import WakelineError
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 1 << 30  # ten times ResNet50, the largest model; stops zip bombs
 
@@ -59,12 +58,13 @@ def save_model(
     kind: str,
     manifest: Mapping[str, Any],
     members: Mapping[str, Member],
+    version: int = 1,
 ) -> None:
     """Write a file atomically. Equal content gives equal bytes.
 
     ``kind`` names the file in messages, such as "route map". Arrays are stored as ``.npy``.
     """
-    header = {**manifest, "kind": kind, "format_version": FORMAT_VERSION}
+    header = {**manifest, "kind": kind, "format_version": version}
     entries = {MANIFEST: json.dumps(header, indent=1, allow_nan=False).encode()}
     entries |= {name: _as_bytes(members[name]) for name in sorted(members)}
     with (
@@ -79,8 +79,8 @@ def save_model(
 
 
 @contextmanager
-def open_model(path: str | os.PathLike[str], kind: str) -> Iterator[ModelFile]:
-    """Read a file of this ``kind``.
+def open_model(path: str | os.PathLike[str], kind: str, version: int = 1) -> Iterator[ModelFile]:
+    """Read a file of this ``kind``, whose format has this ``version`` or an earlier one.
 
     Build the model inside the ``with`` block: a missing key or a wrong value met there is
     reported as a damaged file, in one sentence.
@@ -97,7 +97,7 @@ def open_model(path: str | os.PathLike[str], kind: str) -> Iterator[ModelFile]:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError("too large once unpacked")
             manifest = json.loads(_unpack(archive, MANIFEST))
-            _check_header(manifest, path, kind)
+            _check_header(manifest, path, kind, version)
             members = {n: _unpack(archive, n) for n in archive.namelist() if n != MANIFEST}
         yield ModelFile(manifest, members)
     except WakelineError:
@@ -110,14 +110,14 @@ def open_model(path: str | os.PathLike[str], kind: str) -> Iterator[ModelFile]:
         ) from error
 
 
-def _check_header(manifest: Mapping[str, Any], path: str | os.PathLike[str], kind: str) -> None:
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise WakelineError(
-            f"{path} has format version {manifest['format_version']} and this Wakeline reads "
-            f"up to {FORMAT_VERSION}; upgrade Wakeline."
-        )
+def _check_header(manifest: Mapping[str, Any], path: Path, kind: str, version: int) -> None:
     if manifest["kind"] != kind:
         raise WakelineError(f"{path} is a {manifest['kind']}; give a {kind} here.")
+    if manifest["format_version"] > version:
+        raise WakelineError(
+            f"{path} has format version {manifest['format_version']} and this Wakeline reads "
+            f"up to {version}; upgrade Wakeline."
+        )
 
 
 def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -25,7 +25,7 @@ class Labelled:
     def of(cls, tracks: Tracks, ids: pl.Series, labels: Ints) -> Self:
         """From one part's tracks and their vessels' ids. Tracks with a negative label go."""
         names = ids.cast(pl.String).to_list()
-        keys = _hashes(zip(names, tracks.start.tolist(), strict=True))
+        keys = hashes(zip(names, tracks.start.tolist(), strict=True))
         return cls(replace(tracks, vessel=hashed_ids(ids)), labels, keys).take(labels >= 0)
 
     @classmethod
@@ -68,9 +68,9 @@ def sample(parts: Iterable[Labelled], most: int, classes: int) -> tuple[Labelled
 
 def hashed_ids(ids: pl.Series) -> Ints:
     """A number for each vessel id, the same in every run."""
-    return _hashes(ids.cast(pl.String))
+    return hashes(ids.cast(pl.String))
 
 
-def _hashes(keys: Iterable[object]) -> Ints:
+def hashes(keys: Iterable[object]) -> Ints:
     digests = (hashlib.blake2b(repr(key).encode(), digest_size=8).digest() for key in keys)
     return np.frombuffer(b"".join(digests), dtype="<i8")

@@ -1,6 +1,7 @@
 """The vessel-type paper's experiment on any data, split at random and split by vessel."""
 
 import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -271,7 +272,7 @@ def _tune(splits: list[_Split], folds: int, write_up: WriteUp, limit: str) -> No
 def _compare_recipes(splits: list[_Split], folds: int, write_up: WriteUp, limit: str) -> None:
     rows = []
     for split in splits:
-        recipes = {
+        recipes: dict[str, tuple[Ints, Callable[[int], float]]] = {
             "paper": (split.tested(PAPER_NETWORK), partial(split.tuned, _PAPER_SCHEME)),
             "well_trained": (split.well_trained("test", split.test), split.well_tuned),
         }

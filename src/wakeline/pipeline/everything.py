@@ -27,6 +27,7 @@ from wakeline.pipeline.simplified_tracks import simplified_tracks
 from wakeline.pipeline.waters import BusyAreas, Extent, has_position_in
 from wakeline.tracks.traffic import Traffic
 from wakeline.vessels.classifier import VesselClassifier
+from wakeline.vessels.judging import vessel_types
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,10 @@ def answer_everything(
     points_per_track: Callable[[int], int],
 ) -> tuple[Answers, Drawing]:
     """`points_per_track` is told the number of vessels, and says how finely to draw them."""
-    types, busy = Collector(classifier.tabulator("vessel")), BusyAreas()
+    types, busy = Collector(classifier.judge()), BusyAreas()
     routes = _learn(traffic, busy, types) if given is None else _adopt(given, traffic, busy, types)
-    vessels, areas, mercator = pl.concat(types.parts), busy.areas(), Mercator.around(routes.extent)
+    vessels, _ = vessel_types(classifier.model, types.parts, traffic.tally)
+    areas, mercator = busy.areas(), Mercator.around(routes.extent)
 
     points = Collector(partial(simplified_tracks, mercator, points_per_track(len(vessels))))
     density = Density(mercator, [mercator.box(area) for area in (routes.extent, *areas)])

@@ -29,6 +29,7 @@ from wakeline.routes.extent import covered_cells, enclosing
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, Traffic, opened
 from wakeline.vessels.api import Model, as_classifier
+from wakeline.vessels.judging import vessel_types
 
 __all__ = ["confusion_matrix", "routes", "stops", "tracks", "training_curves"]
 
@@ -40,10 +41,13 @@ _KINDS = {"berth": BLUE, "anchorage": ORANGE, "adrift": PINK}
 
 def tracks(source: Source, model: Model = None, **reading: Unpack[Reading]) -> Figure:
     """Every track, coloured by its vessel's predicted type."""
-    typed, extent = Collector(as_classifier(model).tabulator("vessel")), Extent()
+    classifier = as_classifier(model)
+    typed, extent = Collector(classifier.judge()), Extent()
     with opened(source, **reading) as traffic:
         collect(traffic, typed, extent)
-        types = pl.concat(typed.parts)["mmsi", "predicted_type"]
+        types = vessel_types(classifier.model, typed.parts, traffic.tally)[0][
+            "mmsi", "predicted_type"
+        ]
         figure, axes, mercator = _chart(extent.area())
         points = _points(traffic, mercator, len(types)).join(types, "mmsi", maintain_order="left")
     names = points["predicted_type"].drop_nulls().unique().sort()

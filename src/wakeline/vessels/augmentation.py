@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, Mask
 from wakeline.geo.angles import wrapped
 from wakeline.tracks.arrays import Tracks, offsets_of
 from wakeline.tracks.motion import fill_motion
@@ -22,6 +22,8 @@ class Augmentation:
     without: tuple[str, ...] = ()  # of "sog", "cog" and "heading"
     delay: float = 0.0  # seconds added to the clock, which moves the cuts between windows
     pace: float = 1.0  # ships sail the same paths so many times as fast, as smaller ones would
+    heard: tuple[float, float] | None = None  # only for so many seconds in every so many
+    min_speed: float = 0.0  # slower fixes are left out
 
     def apply(self, tracks: Tracks) -> Tracks:
         tracks = replace(tracks, time=tracks.time + self.delay)
@@ -29,15 +31,26 @@ class Augmentation:
             start = np.repeat(tracks.start, tracks.sizes)
             time = start + (tracks.time - start) / self.pace
             tracks = replace(tracks, time=time, sog=tracks.sog * self.pace)
+        if self.heard:
+            seconds, period = self.heard
+            phase = (tracks.vessel * 0.618 % 1 * period)[tracks.track_of_point]
+            tracks = tracks.keep((tracks.time + phase) % period < seconds)
+        if self.min_speed:
+            tracks = tracks.keep(tracks.sog >= self.min_speed)
         if self.every:
-            first = np.diff(tracks.time // self.every, prepend=np.nan) != 0
-            first[tracks.offsets[:-1]] = True
-            tracks = tracks.keep(first)
+            tracks = tracks.keep(first_in_each(tracks, self.every))
         if self.interpolated:
             tracks = _interpolate(tracks, self.jitter)
         unknown = np.full(len(tracks.time), np.nan)
         tracks = replace(tracks, **dict.fromkeys(self.without, unknown))
         return fill_motion(tracks) if self.without else tracks
+
+
+def first_in_each(tracks: Tracks, seconds: float) -> Mask:
+    """Each track's first fix in every clock interval of this length."""
+    first: Mask = np.diff(tracks.time // seconds, prepend=np.nan) != 0
+    first[tracks.offsets[:-1]] = True
+    return first
 
 
 def _interpolate(tracks: Tracks, jitter: float) -> Tracks:

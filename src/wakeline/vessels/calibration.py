@@ -1,56 +1,20 @@
 """From a model's outputs for single segments to calibrated probabilities of windows and vessels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from wakeline.ais.ship_types import CATCH_ALL
 from wakeline.compiled import Floats, Ints, Mask
 from wakeline.learning.metrics import log_softmax
 from wakeline.learning.splits import balanced_weights
+from wakeline.vessels.evidence import STARTING_WEIGHTS, Evidence
 
-_MOST_WINDOWS_COUNTED = 24  # more hours of one vessel repeat the same mistakes
-_FALSE_MISMATCHES = 0.015  # the share of truthful vessels that may be flagged
-_HIGHEST_MISMATCH_LIMIT = 0.05  # a class more likely than this is never contradicted
+# The catch-all is the class least alike from one sea to the next, and would take in every doubt.
+_CATCH_ALL_ABROAD = -0.8  # added to its logit
 _PRIOR_EXAMPLES = 10.0  # the starting weights count as so many examples, which steadies small fits
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """Log-probabilities of windows and of hours at rest, each with its vessel's number."""
-
-    windows: Floats
-    window_vessel: Ints
-    rests: Floats
-    rest_vessel: Ints
-
-    @classmethod
-    def of_windows(cls, windows: Floats, vessel: Ints) -> Self:
-        """With no hours at rest."""
-        return cls(windows, vessel, windows[:0], vessel[:0])
-
-    @cached_property
-    def vessels(self) -> Ints:
-        """The vessels that have a window, in order."""
-        return np.flatnonzero(np.bincount(self.window_vessel))
-
-    @cached_property
-    def window_terms(self) -> Floats:
-        return self.windows[:, :, None]
-
-    @cached_property
-    def vessel_terms(self) -> Floats:
-        """(vessels, classes, 3): the mean window, the same times log count, the mean rest."""
-        moving, windows = self._mean(self.windows, self.window_vessel)
-        growth = np.log(np.minimum(windows, _MOST_WINDOWS_COUNTED))
-        return np.stack([moving, moving * growth, self._mean(self.rests, self.rest_vessel)[0]], 2)
-
-    def _mean(self, values: Floats, vessel: Ints) -> tuple[Floats, Ints]:
-        size = self.vessels.max(initial=-1) + 1
-        counts = np.bincount(vessel, minlength=size)[self.vessels, None]
-        sums = np.column_stack([np.bincount(vessel, column, size) for column in values.T])
-        return sums[self.vessels] / np.maximum(counts, 1), counts
 
 
 @dataclass(frozen=True)
@@ -61,8 +25,8 @@ class SoftmaxScaling:
     bias: tuple[float, ...]
 
     def __call__(self, terms: Floats) -> Floats:
-        """Probabilities, for (examples, classes, terms)."""
-        return np.exp(log_softmax((terms * self.weights).sum(axis=2) + self.bias))
+        """Log-probabilities, for (examples, classes, terms)."""
+        return log_softmax((terms * self.weights).sum(axis=2) + self.bias)
 
     @classmethod
     def fit(cls, terms: Floats, truth: Ints, start: tuple[float, ...]) -> Self:
@@ -85,23 +49,30 @@ class SoftmaxScaling:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Probabilities as if all classes were equally common, and what counts as a mismatch."""
+    """Probabilities as if all classes were equally common."""
 
     window: SoftmaxScaling
     vessel: SoftmaxScaling
-    mismatch_below: float
+
+    def vessels(self, evidence: Evidence, classes: Sequence[str]) -> Floats:
+        """The log-probabilities of `evidence.vessels`."""
+        shift = np.outer(1 - evidence.coverage, [name == CATCH_ALL for name in classes])
+        return log_softmax(self.vessel(evidence.vessel_terms) + _CATCH_ALL_ABROAD * shift)
 
     @classmethod
-    def fit(cls, evidence: Evidence, labels: Ints, vessels: Mask) -> Self:
-        """On the `vessels` under the mask, whose evidence must come from a model new to them."""
-        windows, scored = vessels[evidence.window_vessel], vessels[evidence.vessels]
-        truth, terms = labels[evidence.vessels][scored], evidence.vessel_terms[scored]
-        window_truth = labels[evidence.window_vessel][windows]
+    def fit(cls, views: Sequence[Evidence], labels: Ints, vessels: Mask) -> Self:
+        """On the `vessels` under the mask, whose evidence must come from a model new to them.
+
+        The `views` differ only in the hull sizes that the model was given.
+        """
+        evidence = views[0]
+        windows = vessels[evidence.windows.vessel]
+        window_truth = labels[evidence.windows.vessel][windows]
         window = SoftmaxScaling.fit(evidence.window_terms[windows], window_truth, (1.0,))
-        vessel = SoftmaxScaling.fit(terms, truth, (0.8, 0.1, 0.3))
-        truthful = vessel(terms)[np.arange(len(truth)), truth]
-        limit = np.quantile(truthful, _FALSE_MISMATCHES, method="lower") if len(truth) else 0.0
-        return cls(window, vessel, min(float(limit), _HIGHEST_MISMATCH_LIMIT))
+        truth = np.concatenate([labels[each.vessels][vessels[each.vessels]] for each in views])
+        terms = np.vstack([each.vessel_terms[vessels[each.vessels]] for each in views])
+        vessel = SoftmaxScaling.fit(terms, truth, STARTING_WEIGHTS[: terms.shape[2]])
+        return cls(window, vessel)
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
@@ -109,4 +80,4 @@ class Calibration:
             SoftmaxScaling(*(tuple(map(float, saved[unit][part])) for part in ("weights", "bias")))
             for unit in ("window", "vessel")
         )
-        return cls(window, vessel, float(saved["mismatch_below"]))
+        return cls(window, vessel)

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Literal, Self, Unpack, get_args
 
@@ -13,16 +15,17 @@ from wakeline.atomic import check_writable
 from wakeline.errors import WakelineError
 from wakeline.learning import require_training
 from wakeline.learning.examples import Epoch
-from wakeline.learning.sampling import hashed_ids
 from wakeline.tracks.cut import WINDOWS, Cutting
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Reading, Source, opened
 from wakeline.vessels import tables
 from wakeline.vessels.evaluation import Evaluation, Predictions
+from wakeline.vessels.judging import vessel_types
 from wakeline.vessels.labels import Labels, LabelSource, chosen_classes
 from wakeline.vessels.model import TypeModel, shipped_model
 from wakeline.vessels.networks import Scheme, check_network
 from wakeline.vessels.networks.model import WindowNetwork
+from wakeline.vessels.profiles import JudgedPart, Profiles
 from wakeline.vessels.segments import window_cutting
 from wakeline.vessels.training import train_model
 
@@ -30,7 +33,7 @@ Unit = Literal["vessel", "window"]
 
 
 class VesselClassifier:
-    """Tells a ship's type from how it moves.
+    """Tells a ship's type from how and where it moves, and from the size of its hull.
 
     By default it trains the same model as the shipped one. `network` names one of the paper's
     networks instead, or gives the sizes of one. `classes` limits the labels that are learned.
@@ -56,20 +59,24 @@ class VesselClassifier:
         source: Source,
         labels: LabelSource | None = None,
         *,
+        other_seas: Sequence[Source] = (),
         checkpoint: str | os.PathLike[str] | None = None,
         **reading: Unpack[Reading],
     ) -> Self:
         """Learn the declared types, or `labels`.
 
         Those are a file or frame of `mmsi, label`, or a mapping or pandas Series from id to label.
+        Each of `other_seas` teaches how the types move, but not where; `reading` is not for them.
         With a `checkpoint` path, the same call carries on after an interruption.
         """
         truth, classes = self.check(labels)
         checkpoint = None if checkpoint is None else check_writable(checkpoint)
         reading.setdefault("single_pass", True)
-        with opened(source, **reading) as traffic:
+        with ExitStack() as stack:
+            inputs = [stack.enter_context(opened(source, **reading))]
+            inputs += [stack.enter_context(opened(sea, single_pass=True)) for sea in other_seas]
             self._fitted, _ = train_model(
-                *(traffic, truth, classes),
+                *(inputs, truth, classes),
                 None if self.network is None else WindowNetwork(self.network),
                 every_class=self.classes is not None,
                 min_points=self.min_points,
@@ -98,24 +105,54 @@ class VesselClassifier:
         source: Source,
         per: Unit = "vessel",
         *,
+        adapt: bool = True,
+        motion_only: bool = False,
         min_points: int | None = None,
         geometry: bool = False,
         **reading: Unpack[Reading],
     ) -> pl.DataFrame:
-        """One row for every vessel, or for every window; with `geometry`, and its line as WKB."""
-        table_of = self.tabulator(per, min_points, geometry)
-        reading.setdefault("single_pass", True)
-        with opened(source, **reading) as traffic:
-            return pl.concat(traffic.map(table_of))
+        """One row for every vessel, or for every window; with `geometry`, and its line as WKB.
 
-    def tabulator(
-        self, per: Unit, min_points: int | None = None, geometry: bool = False
-    ) -> Callable[[Fleet], pl.DataFrame]:
+        A vessel's row learns from the other vessels unless `adapt` is off, and from the size of its
+        hull unless `motion_only`. A window's row does neither.
+        """
         if per not in get_args(Unit):
             raise WakelineError(f"--per must be vessel or window, not '{per}'.")
+        windows, judge = (
+            self.window_table(min_points, geometry),
+            self.judge(min_points, motion_only),
+        )
+        reading.setdefault("single_pass", True)
+        with opened(source, **reading) as traffic:
+            if per == "window":
+                return pl.concat(traffic.map(windows))
+            return vessel_types(self.model, traffic.map(judge), traffic.tally, adapt=adapt)[0]
+
+    def adapted(
+        self,
+        source: Source,
+        *,
+        motion_only: bool = False,
+        min_points: int | None = None,
+        **reading: Unpack[Reading],
+    ) -> Self:
+        """A copy that keeps what `predict` would learn from this input, to `save` or use again."""
+        judge = self.judge(min_points, motion_only)
+        reading.setdefault("single_pass", True)
+        with opened(source, **reading) as traffic:
+            return self._of(vessel_types(self.model, traffic.map(judge), traffic.tally)[1])
+
+    def judge(
+        self, min_points: int | None = None, motion_only: bool = False
+    ) -> Callable[[Fleet], JudgedPart]:
         cutting = window_cutting(min_points, self.model.cutting)
-        if per == "vessel":
-            return partial(tables.per_vessel, self.model, cutting)
+        # Only the last step needs the adaptations, and this one may travel to a cluster.
+        return partial(replace(self.model, adaptations=()).judge, cutting, motion_only)
+
+    def window_table(
+        self, min_points: int | None = None, geometry: bool = False
+    ) -> Callable[[Fleet], pl.DataFrame]:
+        cutting = window_cutting(min_points, self.model.cutting)
         return partial(tables.per_window, self.model, cutting, geometry=geometry)
 
     def evaluate(
@@ -124,13 +161,17 @@ class VesselClassifier:
         labels: LabelSource | None = None,
         *,
         classes: Sequence[str] | None = None,
+        motion_only: bool = False,
         min_points: int | None = None,
         **reading: Unpack[Reading],
     ) -> Evaluation:
-        """Compare with the declared types or `labels`, among all classes or only `classes`."""
+        """Compare with the declared types or `labels`, among all classes or only `classes`.
+
+        This scores the model as it stands, without adapting it to the input.
+        """
         model, names = self.model, chosen_classes(classes, self.classes_)
         cutting = window_cutting(min_points, model.cutting)
-        predict = partial(_predict_labelled, model, cutting, Labels(labels), names)
+        predict = partial(_predict_labelled, model, cutting, motion_only, Labels(labels), names)
         reading.setdefault("single_pass", True)
         with opened(source, **reading) as traffic:
             parts, known = zip(*traffic.map(predict), strict=True)
@@ -147,7 +188,10 @@ class VesselClassifier:
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> Self:
         """A saved model; by default the one shipped with Wakeline."""
-        model = shipped_model() if path is None else TypeModel.load(path)
+        return cls._of(shipped_model() if path is None else TypeModel.load(path))
+
+    @classmethod
+    def _of(cls, model: TypeModel) -> Self:
         classifier = cls(model.predictor.network, seed=model.record["seed"])
         classifier._fitted = model
         return classifier
@@ -173,11 +217,20 @@ class VesselClassifier:
 
 
 def _predict_labelled(
-    model: TypeModel, cutting: Cutting, labels: Labels, classes: Sequence[str], fleet: Fleet
+    model: TypeModel,
+    cutting: Cutting,
+    motion_only: bool,
+    labels: Labels,
+    classes: Sequence[str],
+    fleet: Fleet,
 ) -> tuple[Predictions, int]:
     """The predictions on the labelled vessels, and how many of those the model was trained on."""
     truth = labels.numbered(fleet.vessels, classes)
-    windows = fleet.cut(cutting)
-    evidence = model.predictor.evidence(fleet.tracks, windows.take(truth[windows.vessel] >= 0))
-    known = np.isin(hashed_ids(fleet.vessels["mmsi"].gather(evidence.vessels)), model.trained_on)
-    return Predictions.of(evidence, model.calibration, truth, truth >= 0), int(known.sum())
+    seen = model.observe(fleet, cutting, motion_only)
+    evidence = model.predictor.evidence(seen)
+    profiles = Profiles.of(
+        fleet, seen, evidence, model.calibration.vessels(evidence, model.classes)
+    )
+    known = np.isin(profiles.ids[truth[evidence.vessels] >= 0], model.trained_on)
+    log_p = model.verdicts(profiles).log_p
+    return Predictions.of(evidence, model.calibration, log_p, truth, truth >= 0), int(known.sum())

@@ -8,7 +8,8 @@ import numpy as np
 
 from wakeline.compiled import Floats, Ints, Mask
 from wakeline.learning.metrics import Scores, calibration_error, intervals
-from wakeline.vessels.calibration import Calibration, Evidence
+from wakeline.vessels.calibration import Calibration
+from wakeline.vessels.evidence import Evidence
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,16 @@ class Predictions:
     owner: Ints  # each window's row in `vessels`
 
     @classmethod
-    def of(cls, evidence: Evidence, calibration: Calibration, labels: Ints, wanted: Mask) -> Self:
-        """For the vessels under the `wanted` mask that have a window."""
-        scored, windows = wanted[evidence.vessels], wanted[evidence.window_vessel]
+    def of(
+        cls, evidence: Evidence, calibration: Calibration, log_p: Floats, labels: Ints, wanted: Mask
+    ) -> Self:
+        """For the vessels under the `wanted` mask that were judged, given `log_p` of all."""
+        scored, windows = wanted[evidence.vessels], wanted[evidence.windows.vessel]
         return cls(
             labels[evidence.vessels[scored]],
-            calibration.vessel(evidence.vessel_terms[scored]),
-            calibration.window(evidence.window_terms[windows]),
-            np.searchsorted(evidence.vessels[scored], evidence.window_vessel[windows]),
+            np.exp(log_p[scored]),
+            np.exp(calibration.window(evidence.window_terms[windows])),
+            np.searchsorted(evidence.vessels[scored], evidence.windows.vessel[windows]),
         )
 
 
@@ -65,7 +68,7 @@ class Evaluation:
     """`in_training` of the scored vessels were in the model's training data, and flatter it."""
 
     per_vessel: Measured
-    per_window: Measured
+    per_window: Measured | None  # a feed of one fix an hour has no windows
     in_training: int = 0
 
     @property
@@ -88,7 +91,7 @@ class Evaluation:
         windows = np.vstack([part.windows for part in parts])[:, columns]
         return cls(
             Measured.of(vessels, truth, np.arange(len(truth)), classes),
-            Measured.of(windows, truth[owner], owner, classes),
+            Measured.of(windows, truth[owner], owner, classes) if len(owner) else None,
             in_training,
         )
 
@@ -97,10 +100,10 @@ class Evaluation:
             "vessels": self.vessels,
             "vessels_in_training": self.in_training,
             "per_vessel": self.per_vessel.to_json(),
-            "per_window": self.per_window.to_json(),
+            "per_window": self.per_window and self.per_window.to_json(),
         }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        vessel, window = (Measured.from_json(saved[unit]) for unit in ("per_vessel", "per_window"))
-        return cls(vessel, window, saved["vessels_in_training"])
+        window = saved["per_window"] and Measured.from_json(saved["per_window"])
+        return cls(Measured.from_json(saved["per_vessel"]), window, saved["vessels_in_training"])

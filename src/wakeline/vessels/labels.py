@@ -39,6 +39,10 @@ class Labels:
         places = {name: place for place, name in enumerate(classes)}
         return np.array([places.get(label, -1) for label in self.of(vessels)], np.int64)
 
+    def sure(self, vessels: pl.DataFrame, classes: Sequence[str]) -> Ints:
+        """As `numbered`, but -1 where two ships share an id: the label fits one hull at most."""
+        return np.where(vessels["shared_identity"].to_numpy(), -1, self.numbered(vessels, classes))
+
 
 def chosen_classes(wanted: Iterable[str] | str | None, known: Sequence[str]) -> tuple[str, ...]:
     """The `known` classes that are wanted, as a list or with commas; by default all."""

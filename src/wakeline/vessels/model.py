@@ -1,25 +1,43 @@
 """A trained vessel-type model with everything needed to use it, and its file."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, Mask
 from wakeline.learning.model_file import open_model, save_model
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import Cutting
+from wakeline.tracks.fleet import Fleet
+from wakeline.vessels.adaptation.model import Adaptation
 from wakeline.vessels.calibration import Calibration
 from wakeline.vessels.ensemble.model import Ensemble
 from wakeline.vessels.networks.model import WindowNetwork
+from wakeline.vessels.observations import Observations
 from wakeline.vessels.predictor import Predictor
+from wakeline.vessels.profiles import JudgedPart, Profiles
 
 SHIPPED = Path(__file__).parents[1] / "data" / "vessel-types.model"
-_KIND = "vessel-type model"
-_TRAINED_ON = "trained-on.npy"
+_KIND, _FORMAT_VERSION = "vessel-type model", 2
+_TRAINED_ON, _ADAPTATION = "trained-on.npy", "adaptation-{}"
+_FAMILIAR_COVERAGE = 0.3
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """A row for each vessel."""
+
+    log_p: Floats  # as if all classes were equally common
+    mix: Floats  # how common they are taken to be
+    unfamiliar: Mask  # in waters that neither the training nor any declarations made known
+
+    def adapted(self, adaptation: Adaptation, profiles: Profiles) -> Self:
+        log_p, mix = adaptation(replace(profiles, log_p=self.log_p))
+        return type(self)(log_p, mix, self.unfamiliar & (not adaptation.learned_from_declarations))
 
 
 @dataclass(frozen=True)
@@ -30,9 +48,37 @@ class TypeModel:
     calibration: Calibration
     trained_on: Ints  # hashes of the vessels' ids
     record: dict[str, Any]  # what it was trained on, and its scores on vessels left out
+    adaptations: tuple[Adaptation, ...] = ()  # to earlier inputs, each built on those before
+    windows_in_stops: bool = False  # version 1 was calibrated with them
+
+    def observe(self, fleet: Fleet, cutting: Cutting, motion_only: bool = False) -> Observations:
+        return Observations.of(
+            fleet, cutting, motion_only=motion_only, in_stops=self.windows_in_stops
+        )
 
     def window_probabilities(self, windows: Tracks) -> Floats:
-        return self.calibration.window(self.predictor.log_probabilities(windows)[:, :, None])
+        log_p = self.predictor.log_probabilities(windows)
+        return np.exp(self.calibration.window(log_p[:, :, None]))
+
+    def judge(self, cutting: Cutting, motion_only: bool, fleet: Fleet) -> JudgedPart:
+        seen = self.observe(fleet, cutting, motion_only)
+        evidence, count = self.predictor.evidence(seen), len(fleet.vessels)
+        vessels = fleet.vessels.with_columns(
+            windows=np.bincount(seen.windows.vessel, minlength=count),
+            hours=np.bincount(seen.days.vessel, seen.day_features.hours_under_way, count),
+            judged=np.isin(np.arange(count), evidence.vessels),
+            length=seen.hulls[:, 0],
+            fastest=np.exp(seen.vessel_columns["day_speed_q90"]) - 1,
+        )
+        log_p = self.calibration.vessels(evidence, self.classes)
+        return JudgedPart(vessels, Profiles.of(fleet, seen, evidence, log_p))
+
+    def verdicts(self, profiles: Profiles) -> Verdicts:
+        even = np.full(profiles.log_p.shape, 1 / len(self.classes))
+        verdicts = Verdicts(profiles.log_p, even, profiles.coverage < _FAMILIAR_COVERAGE)
+        for adaptation in self.adaptations:
+            verdicts = verdicts.adapted(adaptation, profiles)
+        return verdicts
 
     def save(self, path: str | os.PathLike[str]) -> None:
         network, members = self.predictor.saved()
@@ -42,12 +88,17 @@ class TypeModel:
             "calibration": asdict(self.calibration),
             "network": network,
             "record": self.record,
+            "adaptations": len(self.adaptations),
+            "windows_in_stops": self.windows_in_stops,
         }
-        save_model(path, _KIND, manifest, {**members, _TRAINED_ON: self.trained_on})
+        members = {**members, _TRAINED_ON: self.trained_on}
+        for number, adaptation in enumerate(self.adaptations):
+            members |= adaptation.members(_ADAPTATION.format(number))
+        save_model(path, _KIND, manifest, members, _FORMAT_VERSION)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        with open_model(path, _KIND) as saved:
+        with open_model(path, _KIND, _FORMAT_VERSION) as saved:
             manifest, network = saved.manifest, saved.manifest["network"]
             model = cls(
                 tuple(manifest["classes"]),
@@ -58,6 +109,11 @@ class TypeModel:
                 Calibration.from_json(manifest["calibration"]),
                 saved.array(_TRAINED_ON),
                 manifest["record"],
+                tuple(
+                    Adaptation.restore(saved, _ADAPTATION.format(number))
+                    for number in range(manifest.get("adaptations", 0))
+                ),
+                manifest.get("windows_in_stops", manifest["format_version"] == 1),
             )
             if len(model.calibration.vessel.bias) != len(model.classes):
                 raise ValueError("the classes do not fit the weights")

@@ -7,8 +7,9 @@ from wakeline.compiled import Floats
 from wakeline.learning.examples import Epoch
 from wakeline.learning.model_file import Member
 from wakeline.tracks.arrays import Tracks
-from wakeline.vessels.calibration import Evidence
+from wakeline.vessels.evidence import Evidence
 from wakeline.vessels.networks import Scheme
+from wakeline.vessels.observations import Observations
 
 
 class Predictor(Protocol):
@@ -25,8 +26,8 @@ class Predictor(Protocol):
     def log_probabilities(self, windows: Tracks) -> Floats:
         """(windows, classes), each row from that window's own fixes."""
 
-    def evidence(self, tracks: Tracks, windows: Tracks) -> Evidence:
-        """About each vessel that has one of these windows, which were cut from `tracks`."""
+    def evidence(self, seen: Observations) -> Evidence:
+        """About each vessel that it can judge."""
 
     def saved(self) -> tuple[dict[str, Any] | None, Mapping[str, Member]]:
         """The `network` entry of a model file's manifest, and the file's members."""

@@ -1,23 +1,29 @@
-"""A fleet's types as the tables that `classify` returns."""
+"""Types as the tables that `classify` returns."""
 
 import numpy as np
 import polars as pl
 
-from wakeline.compiled import Floats
+from wakeline.ais.ship_types import CATCH_ALL
+from wakeline.compiled import Floats, Mask
+from wakeline.learning.metrics import log_softmax
 from wakeline.tracks.arrays import as_datetimes
 from wakeline.tracks.cut import Cutting
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.summary import line_column
-from wakeline.vessels.model import TypeModel
+from wakeline.vessels.labels import Labels
+from wakeline.vessels.mismatch import mismatches
+from wakeline.vessels.model import TypeModel, Verdicts
+from wakeline.vessels.profiles import Profiles
 
-_CATCH_ALL = "other"  # declaring it rules nothing out
+_THIN_HOURS = 0.5  # under way
+PLAINLY_FISHING, _UNMISTAKABLY_FISHING = 0.7, 0.9  # as `p_fishing`
 
 
 def per_window(
     model: TypeModel, cutting: Cutting, fleet: Fleet, *, geometry: bool = False
 ) -> pl.DataFrame:
-    windows = fleet.cut(cutting)
-    answer, columns = _predictions(model.window_probabilities(windows), model.classes)
+    windows = model.observe(fleet, cutting).windows
+    p = model.window_probabilities(windows)
     names = fleet.vessels["name"].gather(windows.vessel)
     return pl.DataFrame(
         {
@@ -27,50 +33,66 @@ def per_window(
             "points": windows.sizes,
             "declared_type": fleet.vessels["declared_type"].gather(windows.vessel),
         }
-    ).with_columns(*answer, *columns, names, *[line_column(windows)] if geometry else [])
+    ).with_columns(
+        *_predictions(p, p, model.classes), names, *[line_column(windows)] if geometry else []
+    )
 
 
-def per_vessel(model: TypeModel, cutting: Cutting, fleet: Fleet) -> pl.DataFrame:
-    vessels, windows = fleet.vessels, fleet.cut(cutting)
-    evidence = model.predictor.evidence(fleet.tracks, windows)
-    probabilities = np.full((len(vessels), len(model.classes)), np.nan)
-    probabilities[evidence.vessels] = model.calibration.vessel(evidence.vessel_terms)
-    answer, columns = _predictions(probabilities, model.classes)
-    declared, shared = pl.col("declared_type"), pl.col("shared_identity")
-    contradicted = [
-        (declared == name) & (pl.lit(column) < model.calibration.mismatch_below)
-        for name, column in zip(model.classes, columns, strict=True)
-        if name != _CATCH_ALL
-    ]
-    mismatch = pl.any_horizontal(contradicted) & (declared != pl.lit(answer[0])) & ~shared
-    counts = pl.Series("windows", np.bincount(windows.vessel, minlength=len(vessels)))
+def per_vessel(
+    vessels: pl.DataFrame, profiles: Profiles, verdicts: Verdicts, classes: tuple[str, ...]
+) -> pl.DataFrame:
+    """`profiles` and `verdicts` have a row for each of the `vessels` that is `judged`."""
+    judged, shared = vessels.filter("judged"), pl.col("shared_identity")
+    p, in_mix = np.exp(verdicts.log_p), np.exp(log_softmax(verdicts.log_p + np.log(verdicts.mix)))
+    declared = Labels().sure(judged, classes)
+    contradicted = mismatches(p, declared, classes, judged)
+    answers = _predictions(p, in_mix, classes).with_columns(
+        mismatch=contradicted & (declared != in_mix.argmax(axis=1)),
+        unfamiliar=verdicts.unfamiliar,
+        fishing=_plainly_fishing(profiles, verdicts, in_mix, classes),
+    )
+    row = vessels.select(pl.when("judged").then(pl.col("judged").cum_sum() - 1)).to_series()
+    doubts = (
+        pl.when(pl.col("hours") < _THIN_HOURS).then(pl.lit("under way for under half an hour")),
+        pl.when("unfamiliar").then(pl.lit("in waters that the model does not know")),
+    )
     note = (
         pl.when(pl.col("first_seen").is_null())
         .then(pl.lit("sent no valid position"))
-        .when(pl.lit(counts) == 0)
+        .when(~pl.col("judged"))
         .then(pl.lit("never moved enough, or was heard too seldom, to judge"))
         .when(shared)
         .then(pl.lit("two ships share this id, so the type is a blend"))
+        .otherwise(pl.concat_str(doubts, separator="; ", ignore_nulls=True).replace("", None))
     )
-    return vessels.select(
-        *("mmsi", "name", "imo", "first_seen", "last_seen", "declared_type", *answer),
-        *(mismatch.fill_null(False).alias("mismatch"), shared),
-        *(counts, *columns),
+    undeclared = pl.col("declared_type").cast(pl.String).fill_null(CATCH_ALL) == CATCH_ALL
+    return vessels.hstack(answers.select(pl.all().gather(row))).select(
+        *("mmsi", "name", "imo", "first_seen", "last_seen", "declared_type"),
+        *("predicted_type", "confidence", pl.col("mismatch").fill_null(False), shared, "windows"),
+        *(f"p_{name}" for name in classes),
         note=note,
+        undeclared_fishing=(undeclared & pl.col("fishing") & ~shared).fill_null(False),
     )
 
 
-def _predictions(
-    probabilities: Floats, classes: tuple[str, ...]
-) -> tuple[list[pl.Series], list[pl.Series]]:
-    """The type with its confidence, and the `p_` columns. A row of NaN gives nulls."""
-    best = probabilities.max(axis=1)
-    choice = np.where(np.isnan(best), len(classes), probabilities.argmax(axis=1))
-    predicted = pl.Series("predicted_type", [*classes, None], pl.String).gather(choice)
+def _plainly_fishing(
+    profiles: Profiles, verdicts: Verdicts, in_mix: Floats, classes: tuple[str, ...]
+) -> Mask:
+    """The fixed model has a say, or a whole fleet that declares `other` would teach itself away."""
+    if "fishing" not in classes:
+        return np.zeros(len(profiles), bool)
+    column = classes.index("fishing")
+    plain = (in_mix.argmax(axis=1) == column) & (
+        np.exp(verdicts.log_p[:, column]) >= PLAINLY_FISHING
+    )
+    return np.asarray(plain | (np.exp(profiles.log_p[:, column]) >= _UNMISTAKABLY_FISHING))
+
+
+def _predictions(p: Floats, in_mix: Floats, classes: tuple[str, ...]) -> pl.DataFrame:
+    """The likeliest type in the mix with its confidence, and the `p_` columns."""
+    numbers = {"confidence": in_mix.max(axis=1)} | {
+        f"p_{c}": p[:, n] for n, c in enumerate(classes)
+    }
+    predicted = pl.Series("predicted_type", classes, pl.String).gather(in_mix.argmax(axis=1))
     # Rounding hides the last digits, which differ from one processor to the next.
-    names = ["confidence", *(f"p_{name}" for name in classes)]
-    numbers = pl.DataFrame(
-        dict(zip(names, [best, *probabilities.T], strict=True)), nan_to_null=True
-    )
-    confidence, *rest = numbers.select(pl.all().round_sig_figs(6))
-    return [predicted, confidence], rest
+    return pl.DataFrame(numbers).select(predicted, pl.all().round_sig_figs(6))

@@ -1,9 +1,7 @@
 """From labelled traffic to a calibrated model, scored on vessels that it left out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,26 +10,25 @@ from wakeline.ais.tally import Tally
 from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
 from wakeline.learning import require_training
-from wakeline.learning.sampling import Labelled, sample
 from wakeline.learning.splits import vessel_folds
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import WINDOWS, Cutting, cut
-from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Traffic
-from wakeline.vessels.calibration import Calibration, Evidence
+from wakeline.vessels.calibration import Calibration
 from wakeline.vessels.evaluation import Evaluation, Predictions
+from wakeline.vessels.evidence import Evidence, Judged
 from wakeline.vessels.labels import Labels
 from wakeline.vessels.model import TypeModel
 from wakeline.vessels.networks.model import WindowNetwork
 from wakeline.vessels.predictor import Predictor
-from wakeline.vessels.segments import ANY_RATE_WINDOWS, days, window_cutting
+from wakeline.vessels.seas import Seas
+from wakeline.vessels.segments import ANY_RATE_WINDOWS, window_cutting
 
-_MOST_DAYS = 12_000  # vessel-days kept from a larger input, which bounds memory and time
 _FEWEST_VESSELS = 5  # of a class: one for each fold
 
 
 def train_model(
-    traffic: Traffic,
+    inputs: Sequence[Traffic],
     labels: Labels,
     classes: Sequence[str],
     network: WindowNetwork | None,
@@ -43,35 +40,30 @@ def train_model(
 ) -> tuple[TypeModel, list[Predictions]]:
     """The ensemble, or the given network. Rare classes are left out, unless `every_class`.
 
-    Also returns the predictions on vessels left out, from which the model's scores come.
+    The first of the `inputs` is the home waters, and the rest are other seas. Also returns the
+    predictions on vessels left out, from which the model's scores come.
     """
     require_training()
     cutting = window_cutting(min_points, WINDOWS if network else ANY_RATE_WINDOWS)
-    parts = traffic.map(partial(_labelled_days, labels, classes))
-    drawn, _ = sample(parts, _MOST_DAYS, len(classes))
-    kept = _common_classes(drawn, classes, cutting, every_class, traffic.tally)
-    drawn, names = drawn.take(np.isin(drawn.labels, kept)), tuple(classes[c] for c in kept)
-
-    ids, first, vessel = np.unique(drawn.tracks.vessel, return_index=True, return_inverse=True)
-    tracks, truth = replace(drawn.tracks, vessel=vessel), np.searchsorted(kept, drawn.labels[first])
+    seas = Seas.sampled(inputs, labels, classes)
+    kept = _common_classes(seas, classes, cutting, every_class, inputs[0].tally)
+    seas, names = seas.of_classes(kept), tuple(classes[c] for c in kept)
+    tracks, truth = seas.days, seas.labels
     predictor: Predictor
     if network:
         predictor, windows = network, cut(tracks, cutting)[0]
-        evidence, folds = _fit_network(network, windows, truth, len(names), seed, checkpoint)
+        views, folds = _fit_network(network, windows, truth, len(names), seed, checkpoint)
     else:
         from wakeline.vessels.ensemble.training import fit_ensemble
 
-        predictor, evidence, folds = fit_ensemble(
-            tracks, truth, len(names), cutting, seed, checkpoint
-        )
+        predictor, views, folds = fit_ensemble(seas, len(names), cutting, seed, checkpoint)
 
     # Even the calibration has not seen the vessels that it is scored on.
-    predictions = [
-        Predictions.of(
-            evidence, Calibration.fit(evidence, truth, folds != fold), truth, folds == fold
-        )
-        for fold in np.unique(folds[evidence.vessels])
-    ]
+    evidence, predictions = views[0], []
+    for fold in np.unique(folds[evidence.vessels]):
+        others = Calibration.fit(views, truth, folds != fold)
+        log_p = others.vessels(evidence, names)
+        predictions.append(Predictions.of(evidence, others, log_p, truth, folds == fold))
     record = {
         "vessels": dict(zip(names, np.bincount(truth).tolist(), strict=True)),
         "positions": len(tracks.time),
@@ -82,24 +74,18 @@ def train_model(
         "seed": seed,
         "scores": Evaluation.of(predictions, names).to_json(),
     }
-    calibration = Calibration.fit(evidence, truth, folds >= 0)
-    return TypeModel(names, cutting, predictor, calibration, ids, record), predictions
-
-
-def _labelled_days(labels: Labels, classes: Sequence[str], fleet: Fleet) -> Labelled:
-    numbers = labels.numbered(fleet.vessels, classes)
-    numbers[fleet.vessels["shared_identity"].to_numpy()] = -1  # the label fits one hull at most
-    tracks = days(fleet.tracks)
-    return Labelled.of(tracks, fleet.ids(tracks), numbers[tracks.vessel])
+    calibration = Calibration.fit(views, truth, folds >= 0)
+    return TypeModel(
+        names, cutting, predictor, calibration, np.unique(seas.ids), record
+    ), predictions
 
 
 def _common_classes(
-    drawn: Labelled, classes: Sequence[str], cutting: Cutting, every_class: bool, tally: Tally
+    seas: Seas, classes: Sequence[str], cutting: Cutting, every_class: bool, tally: Tally
 ) -> Ints:
-    """The classes with enough vessels under way."""
-    moved = np.isin(drawn.tracks.vessel, cut(drawn.tracks, cutting)[0].vessel)
-    _, first = np.unique(drawn.tracks.vessel[moved], return_index=True)
-    counts = np.bincount(drawn.labels[moved][first], minlength=len(classes))
+    """The classes with enough vessels under way in the home waters."""
+    moved = np.unique(cut(seas.days, cutting)[0].vessel)
+    counts = np.bincount(seas.labels[moved[seas.sea[moved] == 0]], minlength=len(classes))
     common = counts >= _FEWEST_VESSELS
     rare = [f"{name}: {n}" for name, n in zip(classes, counts, strict=True) if n < _FEWEST_VESSELS]
     if common.sum() < 2 or (every_class and rare):
@@ -119,7 +105,7 @@ def _fit_network(
     classes: int,
     seed: int,
     checkpoint: Path | None,
-) -> tuple[Evidence, Ints]:
+) -> tuple[list[Evidence], Ints]:
     """The evidence about a fifth of the vessels, left out, and folds that divide them again."""
     labels = truth[windows.vessel]
     left_out = vessel_folds(windows.vessel, labels, 5, seed) == 0
@@ -127,4 +113,4 @@ def _fit_network(
     unseen = windows.take(left_out)
     folds = np.full(len(truth), -1)
     folds[unseen.vessel] = vessel_folds(unseen.vessel, labels[left_out], 5, seed)
-    return Evidence.of_windows(network.log_probabilities(unseen), unseen.vessel), folds
+    return [Evidence(Judged(network.log_probabilities(unseen), unseen.vessel))], folds

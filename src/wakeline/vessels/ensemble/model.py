@@ -1,7 +1,7 @@
 """The default model, as it is used and saved."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, Self, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,33 +13,33 @@ from wakeline.learning.inference import OnnxModel
 from wakeline.learning.metrics import log_softmax
 from wakeline.learning.model_file import Member, ModelFile
 from wakeline.tracks.arrays import Tracks
-from wakeline.vessels.calibration import Evidence
-from wakeline.vessels.ensemble.features import Features, Floats32
-from wakeline.vessels.ensemble.spatial_prior import SpatialPrior
-from wakeline.vessels.segments import rest_hours
+from wakeline.vessels.ensemble.features import Features, Floats32, as_matrix
+from wakeline.vessels.ensemble.spatial_prior import SpatialPrior, probe
+from wakeline.vessels.evidence import Days, Evidence, Judged
+from wakeline.vessels.observations import Observations
 
-Kind = Literal["windows", "rests"]  # of segment
+Kind = Literal["windows", "rests", "days"]  # of segment
 Scope = Literal["regional", "global"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
-SCOPES: tuple[Scope, ...] = get_args(Scope)
 
 _MOST_REGIONAL = 0.8  # even in well-covered waters, mixing in the global network helps
-# As version 1 model files name them.
+# As model files name them.
 _MEMBERS: dict[tuple[Kind, Scope], str] = {
     ("windows", "regional"): "windows-home.onnx",
     ("windows", "global"): "windows-away.onnx",
     ("rests", "regional"): "stays-home.onnx",
     ("rests", "global"): "stays-away.onnx",
+    ("days", "global"): "days.onnx",
 }
+NETWORKS = tuple(_MEMBERS)
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """For each kind of segment, two networks, each the average of several perceptrons.
+    """Networks for windows, hours at rest and days, each the average of several perceptrons.
 
-    The global network sees only features that hold in any sea. The regional one also sees the
-    spatial prior and the timing of reports, and counts as far as the prior covers the segment.
-    There are no networks for hours at rest if some class was seldom seen at rest.
+    A global network sees only features that hold in any sea. A regional one also sees the spatial
+    prior and the timing of reports, and counts as far as the prior covers the segment. There are
+    none for hours at rest if some class was seldom seen at rest, and none for days in version 1.
     """
 
     prior: SpatialPrior
@@ -55,28 +55,35 @@ class Ensemble:
 
     def log_probabilities(self, windows: Tracks) -> Floats:
         """(windows, classes), each row from that window's own fixes."""
-        return self._predict("windows", windows)
+        return self._judge("windows", Features(windows)).log_p
 
-    def evidence(self, tracks: Tracks, windows: Tracks) -> Evidence:
-        """From the windows, and from a few hours at rest of the vessels that have one."""
-        moving = self.log_probabilities(windows)
-        if ("rests", "regional") not in self.networks:
-            return Evidence.of_windows(moving, windows.vessel)
-        rests = rest_hours(tracks.take(np.isin(tracks.vessel, windows.vessel)))
-        return Evidence(moving, windows.vessel, self._predict("rests", rests), rests.vessel)
+    def evidence(self, seen: Observations) -> Evidence:
+        evidence = Evidence(self._judge("windows", seen.window_features))
+        if ("rests", "regional") in self.networks:
+            evidence = replace(evidence, rests=self._judge("rests", Features(seen.rests)))
+        if ("days", "global") not in self.networks:
+            return evidence
+        logits = self.networks["days", "global"](as_matrix(seen.day_columns))
+        days = Days(
+            log_softmax(logits),
+            seen.days.vessel,
+            seen.day_features.hours_under_way,
+            self.prior.coverage(probe(seen.days, layers=1)),
+            ~np.isnan(seen.hulls[seen.days.vessel, 0]),
+        )
+        return replace(evidence, days=days)
 
-    def _predict(self, kind: Kind, segments: Tracks) -> Floats:
-        if not len(segments):
-            return np.zeros((0, self.prior.classes))
-        features = Features(segments)
-        global_features = features.global_()
-        places, coverage = self.prior.features(segments)
+    def _judge(self, kind: Kind, features: Features) -> Judged:
+        if not len(segments := features.segments):
+            return Judged(np.zeros((0, self.prior.classes)), segments.vessel)
+        global_features = as_matrix(features.global_)
+        places, coverage = self.prior.features(probe(segments))
         global_logits = self.networks[kind, "global"](global_features)
         regional_logits, covered = global_logits.copy(), coverage > 0
         if covered.any():
-            inputs = np.hstack([global_features, features.regional(), places])[covered]
+            inputs = np.hstack([global_features, as_matrix(features.regional), places])[covered]
             regional_logits[covered] = self.networks[kind, "regional"](inputs)
-        return blend(regional_logits, global_logits, coverage)
+        return Judged(blend(regional_logits, global_logits, coverage), segments.vessel)
 
     def saved(self) -> tuple[None, dict[str, Member]]:
         graphs = {_MEMBERS[key]: network.graph for key, network in self.networks.items()}
@@ -84,9 +91,11 @@ class Ensemble:
 
     @classmethod
     def restore(cls, saved: ModelFile) -> Self:
-        kinds = KINDS if _MEMBERS["rests", "regional"] in saved.members else KINDS[:1]
-        keys = [(kind, scope) for kind in kinds for scope in SCOPES]
-        networks = {key: OnnxModel(saved.members[_MEMBERS[key]]).start() for key in keys}
+        networks = {
+            key: OnnxModel(saved.members[name]).start()
+            for key, name in _MEMBERS.items()
+            if key[0] == "windows" or name in saved.members
+        }
         return cls(SpatialPrior.restore(saved), networks)
 
 

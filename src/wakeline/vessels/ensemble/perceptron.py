@@ -20,40 +20,42 @@ class Perceptron(nn.Module):
     scale: Tensor
     noise: Tensor
 
-    def __init__(self, mean: Tensor, deviation: Tensor, noise: Tensor, classes: int) -> None:
+    def __init__(
+        self,
+        mean: Tensor,
+        deviation: Tensor,
+        noise: Tensor,
+        classes: int,
+        hidden: Sequence[int] = _HIDDEN,
+        hidden_noise: float = _HIDDEN_NOISE,
+    ) -> None:
         super().__init__()
         self.register_buffer("mean", mean)
         self.register_buffer("scale", torch.where(deviation > 1e-3, 1 / deviation, 0))
         self.register_buffer("noise", noise)
-        self.hidden = nn.ModuleList(nn.Linear(*pair) for pair in pairwise((len(mean), *_HIDDEN)))
-        self.head = nn.Linear(_HIDDEN[-1], classes)
+        self.hidden = nn.ModuleList(nn.Linear(*pair) for pair in pairwise((len(mean), *hidden)))
+        self.head = nn.Linear(hidden[-1], classes)
+        self.hidden_noise = hidden_noise
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.from_standard(self.standardise(features))
-
-    def standardise(self, features: Tensor) -> Tensor:
         values = ((features - self.mean) * self.scale).clamp(-5, 5)
-        return torch.where(features.isnan(), 0, values)
-
-    def from_standard(self, values: Tensor) -> Tensor:
+        values = torch.where(features.isnan(), 0, values)
         if self.training:
             values = values + self.noise * torch.randn_like(values)
         for layer in self.hidden:
             values = nn.functional.silu(layer(values))
             if self.training:
-                values = values * torch.empty_like(values).normal_(1, _HIDDEN_NOISE)
+                values = values * torch.empty_like(values).normal_(1, self.hidden_noise)
         logits: Tensor = self.head(values)
         return logits
 
 
 class Average(nn.Module):
-    """The mean logits of perceptrons that share one standardisation."""
+    """The mean logits of perceptrons."""
 
     def __init__(self, members: Sequence[Perceptron]) -> None:
         super().__init__()
-        self.members = members
-        self.registered = nn.ModuleList(members)
+        self.members = nn.ModuleList(members)
 
     def forward(self, features: Tensor) -> Tensor:
-        values = self.members[0].standardise(features)
-        return torch.stack([member.from_standard(values) for member in self.members]).mean(dim=0)
+        return torch.stack([member(features) for member in self.members]).mean(dim=0)

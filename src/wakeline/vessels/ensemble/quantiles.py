@@ -1,9 +1,15 @@
 """Quantiles and means of many short runs of values at once."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from wakeline.compiled import Floats, Ints
+
+Columns = dict[str, NDArray[Any]]  # features by name, each with a value for every segment
+
+QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1.0])
 
 
 class RunSummary:
@@ -16,7 +22,7 @@ class RunSummary:
     def __init__(self, offsets: Ints, quantiles: Floats) -> None:
         sizes = np.diff(offsets)
         width = sizes.max(initial=0) + 1  # so that every row ends in NaN
-        self._starts = offsets[:-1]
+        self._quantiles, self._starts = quantiles, offsets[:-1]
         self._filled = np.arange(width) < sizes[:, None]
         self._row_starts = np.arange(len(sizes))[:, None] * width
         # For each count of known values: the two that each quantile lies between, and how far.
@@ -24,6 +30,12 @@ class RunSummary:
         self._lower = (last * quantiles).astype(np.int64)
         self._upper = np.minimum(self._lower + 1, last)
         self._fraction = last * quantiles - self._lower
+
+    def logs(self, name: str, values: NDArray[Any], noise: float) -> Columns:
+        """The summary of the magnitudes, on a log scale that flattens out below `noise`."""
+        names = [*(f"{name}_q{100 * each:.0f}" for each in self._quantiles), f"{name}_mean"]
+        summary = np.log(self(abs(values).astype(np.float32, copy=False)) + np.float32(noise))
+        return dict(zip(names, summary.T, strict=True))
 
     def __call__(self, magnitudes: NDArray[np.float32]) -> NDArray[np.float32]:
         """(runs, quantiles + 1), the mean last, of values from zero up. NaN if a run has none."""

@@ -14,7 +14,7 @@ from wakeline.geo.sphere import METRES_PER_DEGREE
 from wakeline.learning.model_file import ModelFile
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import WINDOWS
-from wakeline.vessels.ensemble.features import Floats32, displace
+from wakeline.vessels.ensemble.features import Floats32, displace, sample_points
 
 # Cell size in metres, and whether the layer counts stopped vessels or those under way.
 LAYERS = (
@@ -23,12 +23,28 @@ LAYERS = (
 )
 
 # A segment is looked up at evenly spaced fixes, each set off by part of a cell to blur cell edges.
-_ALONG = np.linspace(0, 1, 12)
 _OFFSET = 0.6 * np.sqrt((np.arange(12) * 5 % 12 + 0.5) / 12) * np.exp(2.4j * np.arange(12))
 _SMOOTHING = 0.3  # vessels of no class added to every cell, so that one visit proves little
 _WELL_COVERED = 3  # labelled vessels in a cell of the coarsest layer
 _MEMBER = "atlas/{}-{}.npy"  # as version 1 model files name a layer's arrays
 _VESSEL_BITS = 20  # what a cell number leaves free, and far more than training samples
+
+
+# For each layer: the distinct cells, and (points, segments) places among them.
+Probes = list[tuple[Ints, Ints]]
+
+
+def probe(segments: Tracks, layers: int = len(LAYERS)) -> Probes:
+    """Where the first so many layers are read for each segment."""
+    fixes = sample_points(segments, len(_OFFSET))
+    lon, lat = segments.lon[fixes], segments.lat[fixes]
+    east, north = displace(0 * lon, lat, _OFFSET.real[:, None], 0 * lat)[0], _OFFSET.imag[:, None]
+    probes = []
+    for size, _ in LAYERS[:layers]:
+        degrees = size / METRES_PER_DEGREE
+        cells = Cells(size).of(lon + east * degrees, (lat + north * degrees).clip(-90, 90))
+        probes.append(np.unique(cells, return_inverse=True))
+    return probes
 
 
 @dataclass(frozen=True)
@@ -38,9 +54,8 @@ class Layer:
     cells: Ints
     counts: NDArray[np.integer[Any]]
 
-    def read(self, cells: Ints) -> Floats32:
-        """Each cell's class shares and density, on a new last axis; zeros for an unknown cell."""
-        wanted, place = np.unique(cells, return_inverse=True)
+    def read(self, wanted: Ints, place: Ints) -> Floats32:
+        """Class shares and density of `wanted[place]`, on a new last axis; zeros if unknown."""
         rows = find(self.cells, wanted)
         counts = self.counts.take(rows[rows >= 0], axis=0).astype(np.float32)
         weighted = counts * self._class_weights
@@ -48,7 +63,7 @@ class Layer:
         table[1:, :-1] = weighted / (weighted.sum(axis=1, keepdims=True) + _SMOOTHING)
         table[1:, -1] = np.log1p(np.einsum("ij->i", counts))  # quicker than `sum` on narrow rows
         in_table = np.where(rows >= 0, np.cumsum(rows >= 0), 0)
-        return table.take(in_table[place].reshape(cells.shape), axis=0)
+        return table.take(in_table[place], axis=0)
 
     @cached_property
     def _class_weights(self) -> Floats32:
@@ -67,23 +82,20 @@ class SpatialPrior:
     def classes(self) -> int:
         return int(self.layers[0].counts.shape[1])
 
-    def features(self, segments: Tracks) -> tuple[Floats32, Floats32]:
+    def features(self, probes: Probes) -> tuple[Floats32, Floats32]:
         """What sails and lies along each segment, and how well it is covered, from 0 to 1."""
-        fixes = segments.offsets[:-1] + np.rint(_ALONG[:, None] * (segments.sizes - 1)).astype(
-            np.int64
-        )
-        lon, lat = segments.lon[fixes], segments.lat[fixes]
-        east, north = displace(0 * lon, lat, _OFFSET.real[:, None], 0 * lat)[0], _OFFSET.imag
         columns = []
-        for (size, stopped), layer in zip(LAYERS, self.layers, strict=True):
-            degrees = size / METRES_PER_DEGREE
-            probes = lon + east * degrees, (lat + north[:, None] * degrees).clip(-90, 90)
-            found = layer.read(Cells(size).of(*probes))
+        for (_, stopped), layer, cells in zip(LAYERS, self.layers, probes, strict=True):
+            found = layer.read(*cells)
             columns.append(np.sqrt(found.sum(axis=0) / len(found)))
             if stopped:  # a segment touches its berth at one end only
                 columns.append(np.sqrt(found.max(axis=0)))
-        density = columns[0][:, -1] ** 2
-        return np.hstack(columns), np.minimum(density / np.log1p(_WELL_COVERED), 1)
+        return np.hstack(columns), self.coverage(probes)
+
+    def coverage(self, probes: Probes) -> Floats32:
+        """Needs only the first layer's probes."""
+        density = self.layers[0].read(*probes[0])[:, :, -1].mean(axis=0)
+        return np.asarray(np.minimum(density / np.log1p(_WELL_COVERED), 1), np.float32)
 
     def members(self) -> dict[str, NDArray[Any]]:
         """Arrays for a model file, laid out so that they compress well."""

@@ -5,141 +5,127 @@ network, and for every vessel the prediction of a member that never saw it.
 """
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from wakeline.compiled import Ints
+from wakeline.compiled import Floats, Ints
 from wakeline.learning.checkpoints import fingerprint, load_checkpoint, save_checkpoint
+from wakeline.learning.devices import one_thread
 from wakeline.learning.examples import Examples, Recipe
 from wakeline.learning.export import export_onnx
 from wakeline.learning.inference import OnnxModel
-from wakeline.learning.splits import balanced_weights, vessel_folds
+from wakeline.learning.metrics import log_softmax
+from wakeline.learning.splits import balanced_weights
 from wakeline.learning.training import train
-from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import Cutting
-from wakeline.vessels.calibration import Evidence
-from wakeline.vessels.ensemble.model import KINDS, SCOPES, Ensemble, Kind, Scope, blend
+from wakeline.vessels.ensemble.model import NETWORKS, Ensemble, Kind, Scope, blend
 from wakeline.vessels.ensemble.perceptron import Average, Perceptron
-from wakeline.vessels.ensemble.spatial_prior import CellVisits
-from wakeline.vessels.ensemble.training_set import FOLDS, VARIANTS, TrainingSet
-from wakeline.vessels.segments import rest_hours
+from wakeline.vessels.ensemble.training_set import FOLDS, HourSet, TrainingSet, TrainingSets
+from wakeline.vessels.ensemble.variants import VARIANTS
+from wakeline.vessels.evidence import Days, Evidence, Judged
+from wakeline.vessels.seas import Seas
 
 progress = logging.getLogger("wakeline.progress")
 
 _RECIPE = Recipe("adamw", 4e-3, weight_decay=0.3, schedule="one_cycle", epochs=1, patience=None)
-# Batches, for an input of `_FULL_SIZE` vessel-days.
-_STEPS = {
-    "windows-regional": 5000,
-    "windows-global": 2400,
-    "rests-regional": 900,
-    "rests-global": 900,
-}
+# Batches, for an input of `_FULL_SIZE` vessel-days at home.
+_STEPS = dict(zip(NETWORKS, (5000, 2400, 900, 900, 2000), strict=True))
 _FULL_SIZE = 6000
 # The prior's columns tell single vessels apart, so they are memorised unless the noise is strong.
 _NOISE, _PRIOR_NOISE = 0.25, 1.0
-_DAYS_PER_PART = 1000
 
 
 def fit_ensemble(
-    days: Tracks,
-    labels: Ints,
-    classes: int,
-    cutting: Cutting,
-    seed: int,
-    checkpoint: Path | None = None,
-) -> tuple[Ensemble, Evidence, Ints]:
-    """Learn from tracks of a day at most, whose `vessel` is a row of `labels`.
+    seas: Seas, classes: int, cutting: Cutting, seed: int, checkpoint: Path | None = None
+) -> tuple[Ensemble, list[Evidence], Ints]:
+    """Also returns the out-of-fold evidence, with hull sizes and without, and each vessel's fold.
 
-    Also returns the out-of-fold evidence about every vessel, and each vessel's fold. With a
-    `checkpoint`, each finished network is kept there, and the same call carries on from it.
+    With a `checkpoint`, each finished network is kept there, and the same call carries on from it.
     """
-    rows = np.array_split(np.arange(len(days)), len(days) // _DAYS_PER_PART + 1)
-    numbered = replace(days, vessel=np.arange(len(days)))
-    parts = [numbered.take(part) for part in rows]
-    by_vessel = [replace(part, vessel=days.vessel[part.vessel]) for part in parts]
-    visits = CellVisits(by_vessel, labels, classes)
-    folds = vessel_folds(np.arange(len(labels)), labels, FOLDS, seed)
-
-    run = fingerprint(days.time, days.lon, days.lat, days.sog, days.vessel, labels, cutting, seed)
+    sets, days = TrainingSets(seas, classes, cutting, seed), seas.days
+    run = fingerprint(
+        *(days.time, days.lon, days.lat, days.sog, days.vessel),
+        *(seas.labels, seas.hulls, seas.sea, cutting, seed),
+    )
     done = (checkpoint and load_checkpoint(checkpoint, run)) or {}
-    networks, out_of_fold = {}, list[Any]()
-    rested = np.unique(days.vessel[np.concatenate([rest_hours(part).vessel for part in parts])])
-    resting = np.bincount(labels[rested], minlength=classes)
-    for kind in KINDS:
-        if kind == "rests" and resting.min() < FOLDS:
-            out_of_fold += [np.zeros((0, classes)), np.zeros(0, np.int64)]
-            continue
+    networks = {}
+
+    def fitted(examples: TrainingSet, kind: Kind, scope: Scope) -> Floats:
+        if (name := f"{kind}-{scope}") not in done:
+            size = np.clip(
+                np.sqrt(np.count_nonzero(sets.home[days.vessel]) / _FULL_SIZE), 0.02, 1.5
+            )
+            with one_thread():
+                done[name] = _fit_members(
+                    sets, kind, scope, examples, round(_STEPS[kind, scope] * size)
+                )
+            if checkpoint:
+                save_checkpoint(checkpoint, run, done)
+        networks[kind, scope] = OnnxModel(done[name][0])
+        return np.asarray(done[name][1].numpy())
+
+    def judged(kind: Kind) -> Judged:
         progress.info("Computing the features of %s", kind)
-        training_set = TrainingSet.of(kind, parts, days.vessel, visits, folds, cutting, seed)
-        logits = {}
-        for scope in SCOPES:
-            if (name := f"{kind}-{scope}") not in done:
-                steps = round(_STEPS[name] * np.clip(np.sqrt(len(days) / _FULL_SIZE), 0.02, 1.5))
-                with _one_thread():
-                    done[name] = _fit_members(
-                        training_set, kind, scope, labels, folds, classes, steps, seed
-                    )
-                if checkpoint:
-                    save_checkpoint(checkpoint, run, done)
-            networks[kind, scope], logits[scope] = OnnxModel(done[name][0]), done[name][1].numpy()
-        own = training_set.variant == 0
-        blended = blend(logits["regional"], logits["global"], training_set.coverage[own])
-        out_of_fold += [blended, training_set.vessel[own]]
+        hours = sets.hours(kind)
+        log_p = blend(
+            fitted(hours, kind, "regional"), fitted(hours, kind, "global"), hours.coverage
+        )
+        return Judged(log_p, hours.vessel[hours.variant == 0])
+
+    rested = np.unique(sets.segments("rests", 0).vessel)
+    resting = np.bincount(seas.labels[rested[sets.home[rested]]], minlength=classes)
+    windows, rests = judged("windows"), judged("rests") if resting.min() >= FOLDS else None
+    if rests:
+        moved = np.isin(rests.vessel, windows.vessel)
+        rests = Judged(rests.log_p[moved], rests.vessel[moved])
+    progress.info("Computing the features of days")
+    day_set = sets.days()
+    log_p = log_softmax(fitted(day_set, "days", "global"))
+    vessel, sized = day_set.vessel[: len(log_p)], day_set.sized[: len(log_p)]
+    columns = log_p, vessel, day_set.hours, day_set.coverage, sized
+    as_given = sized | np.isnan(seas.hulls[vessel, 0])
+    evidence = [
+        Evidence(windows, rests, Days(*(column[rows] for column in columns)))  # type: ignore[arg-type]
+        for rows in (as_given, ~sized)
+    ]
     if checkpoint:
         checkpoint.unlink()
-    prior = visits.prior(np.ones(len(labels), dtype=bool))
-    return Ensemble(prior, networks), Evidence(*out_of_fold), folds
+    return Ensemble(sets.visits.prior(sets.home), networks), evidence, sets.folds
 
 
 def _fit_members(
-    training_set: TrainingSet,
-    kind: Kind,
-    scope: Scope,
-    labels: Ints,
-    folds: Ints,
-    classes: int,
-    steps: int,
-    seed: int,
+    sets: TrainingSets, kind: Kind, scope: Scope, examples: TrainingSet, steps: int
 ) -> tuple[bytes, torch.Tensor]:
     """The network's graph, and out-of-fold logits for the segments of the first variant."""
-    features = (
-        training_set.features
-        if scope == "regional"
-        else training_set.features[:, : training_set.global_columns]
-    )
-    noise = torch.full((features.shape[1],), _NOISE)
-    noise[training_set.features.shape[1] - training_set.prior_columns :] = _PRIOR_NOISE
-    build = partial(Perceptron, *_mean_and_deviation(features), noise, classes)
-
-    # A vessel's hours are much alike, so n of them count as root n.
-    pair = training_set.variant * len(labels) + training_set.vessel
-    shares = np.array([getattr(each, f"{scope}_weight") for each in VARIANTS[kind]])[
-        training_set.variant
-    ]
-    shares = shares / np.sqrt(np.bincount(pair)[pair])
-
-    label, fold_of = labels[training_set.vessel], folds[training_set.vessel]
-    logits = np.zeros((np.count_nonzero(training_set.variant == 0), classes))
+    shares = _shares(sets, kind, scope, examples)
+    label, fold_of = sets.seas.labels[examples.vessel], sets.folds[examples.vessel]
+    logits = np.zeros((np.count_nonzero(examples.variant == 0), sets.visits.classes))
     members = []
     for fold in range(FOLDS):
-        recipe = replace(_RECIPE, seed=seed * FOLDS + fold)
-        rows = np.flatnonzero(fold_of != fold)
-        odds = balanced_weights(label[rows], shares[rows])
+        features = examples.features
+        noise = torch.full((features.shape[1],), _NOISE)
+        if scope == "regional" and isinstance(examples, HourSet):
+            features = sets.regional_features(examples, fold)
+            noise = torch.full((features.shape[1],), _PRIOR_NOISE)
+            noise[: examples.features.shape[1] + examples.regional.shape[1]] = _NOISE
+        recipe = replace(_RECIPE, seed=sets.seed * FOLDS + fold)
+        rows = np.flatnonzero((fold_of != fold) & (shares > 0))
+        # Balanced with sizes and without, or a missing size would betray the class.
+        odds = balanced_weights(label[rows] * 2 + examples.sized[rows], shares[rows])
         drawn = np.random.default_rng(recipe.seed).choice(
             rows, steps * recipe.batch_size, p=odds / odds.sum()
         )
+        build = partial(Perceptron, *_mean_and_deviation(features, rows), noise, logits.shape[1])
         # Examples are row numbers until their batch comes up: a copy of each draw would not fit.
         trained = train(
             *(build, Examples((drawn,), label[drawn]), None, recipe),
-            augment=lambda batch, _: (_rows(features, batch[0]).numpy(),),
+            augment=lambda batch, _, table=features: (_rows(table, batch[0]).numpy(),),  # type: ignore[misc]
             title=f"{kind}, {scope}, member {fold + 1} of {FOLDS}",
         )
         # Shorter mantissas halve the model file and change no answer that matters.
@@ -153,23 +139,32 @@ def _fit_members(
     return graph, torch.from_numpy(logits)
 
 
+def _shares(sets: TrainingSets, kind: Kind, scope: Scope, examples: TrainingSet) -> Floats:
+    """Each segment's weight within its class.
+
+    Things that are much alike count as the root of their number: the segments of one vessel, and
+    the vessels of one class in one sea.
+    """
+    seas, vessel = sets.seas, examples.vessel
+    weights = np.array([getattr(each, f"{scope}_weight") for each in VARIANTS[kind]])
+    alike = (examples.variant * len(seas.labels) + vessel) * 2 + examples.sized
+    shares = weights[examples.variant] / np.sqrt(np.bincount(alike)[alike])
+    if kind != "days":  # an hour's detail betrays the provider, and so would stand for its types
+        return np.asarray(shares * sets.home[vessel])
+    group = seas.sea * sets.visits.classes + seas.labels
+    ships = np.bincount(group[np.unique(vessel)])[group[vessel]]
+    totals = np.bincount(group[vessel], shares)[group[vessel]]
+    return np.asarray(shares * np.sqrt(ships) / totals)
+
+
 def _rows(features: NDArray[np.float16], rows: Ints) -> torch.Tensor:
     return torch.from_numpy(features[rows]).float()
 
 
-def _mean_and_deviation(features: NDArray[np.float16]) -> tuple[torch.Tensor, torch.Tensor]:
-    """Of each column, in some thousands of rows. A column with no values gets zeros."""
-    values = _rows(features, np.arange(0, len(features), len(features) // 20_000 + 1))
+def _mean_and_deviation(
+    features: NDArray[np.float16], rows: Ints
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Of each column, in some thousands of the rows. A column with no values gets zeros."""
+    values = _rows(features, rows[:: len(rows) // 20_000 + 1])
     mean = values.nanmean(dim=0).nan_to_num()
     return mean, (values - mean).square().nanmean(dim=0).sqrt().nan_to_num()
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Layers this small gain nothing from threads, and their number would change the weights."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

@@ -1,131 +1,182 @@
-"""The ensemble's training set: the features of the training vessels under many augmentations."""
+"""The ensemble's training sets: the features of the training vessels in every variant."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import Ints
+from wakeline.compiled import Floats, Ints, Mask
 from wakeline.learning.splits import vessel_folds
 from wakeline.threads import map_on_threads
 from wakeline.tracks.arrays import Tracks
 from wakeline.tracks.cut import Cutting, cut
-from wakeline.vessels.augmentation import Augmentation
-from wakeline.vessels.ensemble.features import Features, Floats32
+from wakeline.tracks.segmentation import SEGMENTATION
+from wakeline.tracks.stops import step_states
+from wakeline.vessels.ensemble.day_features import DayFeatures, hull_columns
+from wakeline.vessels.ensemble.features import Features, Floats32, as_matrix
 from wakeline.vessels.ensemble.model import Kind
-from wakeline.vessels.ensemble.spatial_prior import CellVisits
-from wakeline.vessels.segments import ANY_RATE_WINDOWS, rest_hours, spread, window_cutting
+from wakeline.vessels.ensemble.spatial_prior import CellVisits, Probes, probe
+from wakeline.vessels.ensemble.variants import VARIANTS, Variant
+from wakeline.vessels.seas import Seas
+from wakeline.vessels.segments import (
+    ANY_RATE_WINDOWS,
+    days,
+    outside_stops,
+    rest_hours,
+    spread,
+    window_cutting,
+)
 
 FOLDS = 5
 _WINDOWS_PER_DAY = 8  # of one vessel in an augmentation; another one's delay picks others
+_DAYS_PER_PART = 1000
+_SCALED_FROM_M = 140.0
+_BEAM_SCALING = 0.85  # a power of the length's: smaller hulls are stubbier
 
-_NO_HEADING = ("heading",)
-_POSITIONS = ("heading", "sog", "cog")
-
-
-@dataclass(frozen=True)
-class Variant:
-    """An augmentation, and its weight in the training of the regional and the global network."""
-
-    regional_weight: float
-    global_weight: float
-    augmentation: Augmentation
-    min_points: int | None = None
-
-
-# The first variant of each kind is the input as it came, which scores and calibration are based on.
-VARIANTS: dict[Kind, tuple[Variant, ...]] = {
-    "windows": (
-        Variant(4, 1, Augmentation()),
-        Variant(3, 1, Augmentation(delay=1200)),
-        Variant(2, 1, Augmentation(delay=-1200), min_points=5),
-        Variant(1, 2, Augmentation(without=_NO_HEADING, delay=600)),
-        Variant(2, 2, Augmentation(without=_POSITIONS, delay=-600)),
-        Variant(0.3, 0.3, Augmentation(without=("sog",), delay=300)),
-        Variant(0.3, 0.3, Augmentation(without=("cog",), delay=-300)),
-        Variant(1, 2, Augmentation(interpolated=True, without=_NO_HEADING, delay=900)),
-        Variant(0.5, 1, Augmentation(interpolated=True, without=_POSITIONS, delay=-900)),
-        Variant(1, 1, Augmentation(interpolated=True, jitter=10, delay=1800)),
-        Variant(0, 1.5, Augmentation(interpolated=True, without=_NO_HEADING, pace=0.65)),
-        Variant(0, 1, Augmentation(interpolated=True, jitter=10, pace=0.8)),
-        Variant(0.5, 1, Augmentation(every=180, interpolated=True, without=_NO_HEADING)),
-        Variant(0.5, 0.5, Augmentation(every=120, without=_NO_HEADING, delay=1500)),
-        Variant(1, 1, Augmentation(every=180, delay=-1500)),
-        Variant(0.5, 0.5, Augmentation(every=300, without=_POSITIONS, delay=450)),
-        Variant(1, 1, Augmentation(every=360, delay=-450)),
-        Variant(1, 1, Augmentation(every=600, delay=1050)),
-        Variant(0.5, 0.5, Augmentation(every=600, without=_NO_HEADING, delay=-1050)),
-        Variant(0.5, 0.5, Augmentation(every=900, without=_POSITIONS)),
-        Variant(0.3, 0.3, Augmentation(every=1500, delay=150)),
-    ),
-    "rests": (
-        Variant(4, 2, Augmentation()),
-        Variant(1, 1, Augmentation(without=_POSITIONS, delay=1200)),
-        Variant(1, 1, Augmentation(interpolated=True, without=_NO_HEADING, delay=-1200)),
-        Variant(0.5, 1, Augmentation(interpolated=True, jitter=10, delay=600)),
-        Variant(0.5, 1, Augmentation(every=180, without=_NO_HEADING, delay=-600)),
-        Variant(0.5, 0.5, Augmentation(every=300, delay=900)),
-        Variant(1, 1, Augmentation(every=600, delay=1800)),
-    ),
-}
+Halves = NDArray[np.float16]
 
 
 @dataclass(frozen=True)
 class TrainingSet:
     """Segments of one kind, from every variant in turn."""
 
-    features: NDArray[np.float16]  # global columns, then regional ones, then the spatial prior's
-    global_columns: int
-    prior_columns: int
-    coverage: Floats32
+    features: Halves  # the global columns
     vessel: Ints
     variant: Ints
+    sized: Mask  # whether the hull's length is among the features
+    coverage: Floats32  # of the first variant's segments, by the prior of the other folds
 
-    @classmethod
-    def of(
-        cls,
-        kind: Kind,
-        parts: Sequence[Tracks],
-        owners: Ints,
-        visits: CellVisits,
-        folds: Ints,
-        cutting: Cutting,
-        seed: int,
-    ) -> Self:
-        """From vessel-days, where `owners` has the vessel of each value of the tracks' `vessel`.
 
-        No segment meets its own vessel in the prior, or the model would learn to read the answer.
-        """
-        tables, coverages, vessels = [], [], []
+@dataclass(frozen=True)
+class HourSet(TrainingSet):
+    """Windows or hours at rest."""
+
+    regional: Halves
+    # Rows, where the prior is read for them, and the vessels that this prior must leave out.
+    lookups: list[tuple[Ints, Probes, Mask]]
+
+
+@dataclass(frozen=True)
+class DaySet(TrainingSet):
+    hours: Floats  # under way
+
+
+class TrainingSets:
+    """Each of the `folds` of the vessels is left out by one member of each network."""
+
+    def __init__(self, seas: Seas, classes: int, cutting: Cutting, seed: int) -> None:
+        self.seas, self.cutting, self.seed = seas, cutting, seed
+        count = len(seas.days)
+        numbered = replace(seas.days, vessel=np.arange(count))  # each day is a vessel of its own
+        rows = np.array_split(np.arange(count), count // _DAYS_PER_PART + 1)
+        self.parts = [numbered.take(part) for part in rows]
+        self.home: Mask = seas.sea == 0
+        by_vessel = [replace(part, vessel=seas.days.vessel[part.vessel]) for part in self.parts]
+        at_home = [part.take(self.home[part.vessel]) for part in by_vessel]
+        self.visits = CellVisits(at_home, seas.labels, classes)
+        self.folds = self._split(0)
+
+    def hours(self, kind: Kind) -> HourSet:
+        shared, regional, vessels, lookups = [], [], list[Ints](), []
         for number, variant in enumerate(VARIANTS[kind]):
-            cutter = partial(_segments, kind, variant, None if number else cutting)
-            segments = Tracks.concat(list(map_on_threads(cutter, parts)))
-            vessel = owners[segments.vessel]
+            segments = self.segments(kind, number)
+            features = Features(segments)
+            shared.append(as_matrix(features.global_).astype(np.float16))
+            regional.append(as_matrix(features.regional).astype(np.float16))
+            if not number:
+                coverage = self._coverage(segments)
             # New folds for each variant vary the prior too, so that none is memorised.
-            split = vessel_folds(np.arange(len(folds)), visits.labels, FOLDS, seed + number)
-            split = split if number else folds
+            split, before = self._split(number), sum(map(len, vessels))
             for fold in range(FOLDS):
-                chosen = segments.take(split[vessel] == fold)
-                places, coverage = visits.prior(split != fold).features(chosen)
-                features = Features(chosen)
-                shared = features.global_()
-                tables.append(np.hstack([shared, features.regional(), places], dtype=np.float16))
-                coverages.append(coverage)
-                vessels.append(owners[chosen.vessel])
-        variants = np.repeat(np.arange(len(vessels)) // FOLDS, [len(rows) for rows in vessels])
-        return cls(
-            *(np.vstack(tables), shared.shape[1], places.shape[1]),
-            *(np.concatenate(coverages), np.concatenate(vessels), variants),
+                rows = np.flatnonzero(
+                    (split[segments.vessel] == fold) & (variant.regional_weight > 0)
+                )
+                lookups.append((before + rows, probe(segments.take(rows)), split == fold))
+            vessels.append(segments.vessel)
+        vessel, variants = _numbered(vessels)
+        sized = np.zeros(len(vessel), bool)
+        return HourSet(
+            np.vstack(shared), vessel, variants, sized, coverage, np.vstack(regional), lookups
         )
 
+    def regional_features(self, hours: HourSet, fold: int) -> Halves:
+        """As the member that leaves out `fold` sees them: the prior has none of that fold.
 
-def _segments(kind: Kind, variant: Variant, all_of: Cutting | None, days: Tracks) -> Tracks:
-    """Every window that `all_of` cuts, or else a few of the variant's own."""
-    augmented = variant.augmentation.apply(days)
+        Nor does a segment meet its own vessel there, or the model would learn to read the answer.
+        """
+        found = [
+            (rows, self.visits.prior(~own & (self.folds != fold)).features(probes)[0])
+            for rows, probes, own in hours.lookups
+        ]
+        places = np.full((len(hours.vessel), found[0][1].shape[1]), np.nan, np.float16)
+        for rows, columns in found:
+            places[rows] = columns
+        return np.hstack([hours.features, hours.regional, places])
+
+    def days(self) -> DaySet:
+        """Each day without its hull's size, and again with it if it is known."""
+        tables, vessels, sized, hours = [], [], [], []
+        for number, variant in enumerate(VARIANTS["days"]):
+            segments = self.segments("days", number)
+            features = DayFeatures(segments)
+            scale = variant.scale, np.nan if number % 3 == 1 else variant.scale**_BEAM_SCALING
+            hulls = self.seas.hulls[segments.vessel] * scale
+            known = np.flatnonzero(~np.isnan(hulls[:, 0]))
+            rows = np.concatenate([np.arange(len(segments)), known])
+            hull = as_matrix(hull_columns(np.vstack([hulls * np.nan, hulls[known]])))
+            tables.append(np.hstack([as_matrix(features.columns)[rows], hull], dtype=np.float16))
+            vessels.append(segments.vessel[rows])
+            sized.append(np.arange(len(rows)) >= len(segments))
+            hours.append(features.hours_under_way[rows])
+            if not number:
+                coverage = self._coverage(segments)[rows]
+        return DaySet(
+            np.vstack(tables), *_numbered(vessels), np.concatenate(sized), coverage, hours[0]
+        )
+
+    def segments(self, kind: Kind, number: int) -> Tracks:
+        """Those of the variant with this number."""
+        variant, parts = VARIANTS[kind][number], self.parts
+        if kind != "days" and number:  # other seas are only judged, in the first variant
+            parts = [part.take(self.home[self.seas.days.vessel[part.vessel]]) for part in parts]
+        if variant.scale != 1:
+            large = self.seas.hulls[self.seas.days.vessel, 0] >= _SCALED_FROM_M
+            parts = [part.take(large[part.vessel]) for part in parts]
+        cutter = partial(_segments, kind, variant, None if number else self.cutting)
+        segments = Tracks.concat(list(map_on_threads(cutter, parts)))
+        return replace(segments, vessel=self.seas.days.vessel[segments.vessel])
+
+    def _split(self, number: int) -> Ints:
+        """Each sea by itself, so that adding one leaves the home waters' networks as they were."""
+        each = (self.seas.labels[self.seas.sea == sea] for sea in np.unique(self.seas.sea))
+        return np.concatenate(
+            [
+                vessel_folds(np.arange(len(labels)), labels, FOLDS, self.seed + number)
+                for labels in each
+            ]
+        )
+
+    def _coverage(self, segments: Tracks) -> Floats32:
+        probes, fold = probe(segments, layers=1), self.folds[segments.vessel]
+        each = [self.visits.prior(self.folds != k).coverage(probes) for k in range(FOLDS)]
+        return np.asarray(np.choose(fold, each))
+
+
+def _numbered(vessels: list[Ints]) -> tuple[Ints, Ints]:
+    """Each row's vessel and variant."""
+    return np.concatenate(vessels), np.repeat(np.arange(len(vessels)), [*map(len, vessels)])
+
+
+def _segments(kind: Kind, variant: Variant, all_of: Cutting | None, tracks: Tracks) -> Tracks:
+    """Of windows, those under way that `all_of` cuts, or else a few of the variant's own."""
+    tracks = variant.augmentation.apply(tracks)
     if kind == "rests":
-        return rest_hours(augmented)
-    windows, _ = cut(augmented, all_of or window_cutting(variant.min_points, ANY_RATE_WINDOWS))
-    return windows if all_of else spread(windows, _WINDOWS_PER_DAY)
+        return rest_hours(tracks)
+    if kind == "days" and not all_of:
+        return days(tracks)
+    windows, _ = cut(tracks, all_of or window_cutting(variant.min_points, ANY_RATE_WINDOWS))
+    if not all_of:
+        return spread(windows, _WINDOWS_PER_DAY)
+    windows = outside_stops(windows, tracks, step_states(tracks, SEGMENTATION))
+    return windows if kind == "windows" else days(tracks, windows)

@@ -15,9 +15,10 @@ from wakeline.learning.inference import OnnxModel
 from wakeline.learning.metrics import log_softmax
 from wakeline.learning.splits import ClassNumbers, balanced_weights
 from wakeline.tracks.arrays import Tracks
-from wakeline.vessels.calibration import Evidence
+from wakeline.vessels.evidence import Evidence, Judged
 from wakeline.vessels.networks import PAPER_NETWORK, Scheme, build_network, check_network
 from wakeline.vessels.networks.inputs import Scaling
+from wakeline.vessels.observations import Observations
 
 PAPER_RECIPE = Recipe(optimiser="adam", learning_rate=1e-4, batch_size=256, bfloat16=True)
 _RECIPE = Recipe(
@@ -99,9 +100,9 @@ class WindowNetwork:
         """(windows, classes), as if all classes were equally common."""
         return log_softmax(self.graph_(*self.scaling_.inputs(windows)))
 
-    def evidence(self, tracks: Tracks, windows: Tracks) -> Evidence:
+    def evidence(self, seen: Observations) -> Evidence:
         """From the windows alone: the paper leaves out ships at rest."""
-        return Evidence.of_windows(self.log_probabilities(windows), windows.vessel)
+        return Evidence(Judged(self.log_probabilities(seen.windows), seen.windows.vessel))
 
     def saved(self) -> tuple[dict[str, Any], dict[str, bytes]]:
         """Settings for a model file's manifest, and its members."""
