@@ -1,5 +1,5 @@
-# Every target sets up what it needs in .venv. Python 3.11 or later must be on the PATH.
-PYTHON ?= python3
+# Every target sets up what it needs in .venv. The Python of .python-version must be on the PATH.
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 DATA := "$(WAKELINE_REFERENCE_DATA)"/data
@@ -39,6 +39,5 @@ $(VENV)/plain: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) torch==2.13.0
 	$(INSTALL) -c constraints.txt -e ".[train,cluster,gis,dev]"
 	touch $@

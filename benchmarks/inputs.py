@@ -2,13 +2,13 @@
 
 import shutil
 import zipfile
+from compression import zstd
 from datetime import timedelta
 from pathlib import Path
 
 import polars as pl
 
 from benchmarks.harness import reference, scratch
-from wakeline.ais.files import zstd
 from wakeline.atomic import atomic_output
 
 

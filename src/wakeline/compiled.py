@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import cache
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -15,13 +15,11 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use, cache on disk, and release the GIL so that parts run side by side."""
     jitted: Any = numba.njit(**_OPTIONS)(function)
     try:

@@ -11,12 +11,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from typing import IO, TypeVar
+from typing import IO
 
 from wakeline.threads import await_result
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Only the command sets this. Inside another program, such as a GIS, `sys.executable` is no Python.
 allowed = False
@@ -36,7 +33,7 @@ def start_module(name: str, stack: ExitStack) -> subprocess.Popen[bytes] | None:
     return process
 
 
-def map_with_helpers(
+def map_with_helpers[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], helpers: int
 ) -> list[Result]:
     """`function` of each item. The largest should come first, and all must pickle."""

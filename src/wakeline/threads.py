@@ -3,23 +3,21 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_THREADS = 8  # each holds a block or a part, so this bounds memory
 POLL_SECONDS = 0.5
 
 
-def await_result(future: Future[Result], meanwhile: Callable[[], object] = lambda: None) -> Result:
+def await_result[Result](
+    future: Future[Result], meanwhile: Callable[[], object] = lambda: None
+) -> Result:
     """Wait in short spells, since Ctrl-C ends no wait on Windows. `meanwhile` may give up."""
     while not wait([future], POLL_SECONDS).done:
         meanwhile()
     return future.result()
 
 
-def map_ahead(
+def map_ahead[Result, Item](
     executor: Executor,
     function: Callable[..., Result],
     items: Iterable[Item],
@@ -48,7 +46,9 @@ def thread_count() -> int:
     return min(pl.thread_pool_size(), _MOST_THREADS)
 
 
-def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_on_threads[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     threads = thread_count()
     with ThreadPoolExecutor(threads) as pool:
         yield from map_ahead(pool, function, items, threads + 2)

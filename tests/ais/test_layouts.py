@@ -4,6 +4,7 @@ import gzip
 import random
 import tempfile
 import zipfile
+from compression import zstd
 from pathlib import Path
 
 import geopandas
@@ -17,7 +18,6 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from wakeline import WakelineError, clean, read, sample
-from wakeline.ais.files import zstd
 
 ROWS = pl.concat(
     [

@@ -9,6 +9,7 @@ import tarfile
 import zipfile
 from bz2 import BZ2File
 from collections.abc import Callable, Iterable, Iterator
+from compression import zstd
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -18,7 +19,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from wakeline.ais import limits
-from wakeline.ais.files import File, Opener, naming_damage, zstd
+from wakeline.ais.files import File, Opener, naming_damage
 from wakeline.ais.paths import STDIN, is_document, is_hidden
 from wakeline.ais.text import Decoder
 from wakeline.errors import WakelineError

@@ -22,7 +22,7 @@ class Bundle:
     sizes: list[int] = field(default_factory=list)  # in lines
 
     @classmethod
-    def like(cls, file: File, header: Sequence[str]) -> "Bundle | None":
+    def like(cls, file: File, header: Sequence[str]) -> Bundle | None:
         """An empty one for files like this, if it is small and starts with its header."""
         line = b"".join((_whole(file) or b"").partition(b"\n")[:2])
         named = sum(name.encode() in line for name in header) > len(header) / 2

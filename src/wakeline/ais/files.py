@@ -2,26 +2,21 @@
 
 import io
 import lzma
-import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
+from compression import zstd
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 from wakeline.ais import limits
 from wakeline.ais.text import Decoder, whole_lines
 from wakeline.errors import WakelineError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
-
-Opener: TypeAlias = Callable[[], AbstractContextManager[IO[bytes]]]
+type Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 _DAMAGE = (
     *(OSError, EOFError, zipfile.BadZipFile, tarfile.TarError),

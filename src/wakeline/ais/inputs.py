@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -29,8 +29,8 @@ from wakeline.errors import WakelineError
 if TYPE_CHECKING:
     import pandas as pd
 
-OneInput: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | pd.DataFrame"
-Input: TypeAlias = "OneInput | Sequence[OneInput]"
+type OneInput = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | pd.DataFrame
+type Input = OneInput | Sequence[OneInput]
 
 # A file so named was meant to be data, so if it is not even a table, a download has failed.
 _DATA_NAME = re.compile(

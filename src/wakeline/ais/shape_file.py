@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,7 +23,7 @@ from wakeline.errors import WakelineError
 from wakeline.geo.shapes import Geometries, Shapes, points
 
 # A path, a GeoPandas or other frame, a Shapely geometry, or GeoJSON as a mapping.
-ShapeSource: TypeAlias = Any
+type ShapeSource = Any
 
 
 class _Layer(NamedTuple):

@@ -63,7 +63,7 @@ class Step:
     kept: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
 
-    def __add__(self, other: "Step") -> "Step":
+    def __add__(self, other: Step) -> Step:
         return Step(self.kept + other.kept, self.dropped + other.dropped)
 
 

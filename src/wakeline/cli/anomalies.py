@@ -29,7 +29,7 @@ def _check(
 @checked_by(_check)
 @reads_positions
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     routes: Annotated[
         Path | None,
         typer.Option(metavar="MAP", help="A map from `routes learn`; by default, learned here."),

@@ -3,9 +3,9 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeAlias
+from typing import Any
 
-Command: TypeAlias = Callable[..., None]
+type Command = Callable[..., None]
 
 
 def checked_by(check: Callable[..., object]) -> Callable[[Command], Command]:

@@ -31,7 +31,7 @@ MotionOnly = Annotated[bool, Option("--motion-only", help="Leave out the size of
 
 
 @lru_cache(maxsize=1)
-def _loading(path: Path | None) -> "Future[VesselClassifier]":
+def _loading(path: Path | None) -> Future[VesselClassifier]:
     from concurrent.futures import ThreadPoolExecutor
 
     from wakeline.vessels.classifier import VesselClassifier
@@ -50,7 +50,7 @@ def start_loading(model: Path | None) -> None:
         future.result()
 
 
-def loaded(model: Path | None) -> "VesselClassifier":
+def loaded(model: Path | None) -> VesselClassifier:
     """The model that `start_loading` was given, so that a command reads its file once."""
     return _loading(model).result()
 
@@ -66,7 +66,7 @@ def _check(model: Path | None, per: str, adapt: bool, save_model: Path | None) -
 @checked_by(_check)
 @partial(reads_positions, single_pass=True)
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     output: Output = None,
     model: ModelPath = None,
     per: Annotated[Literal["vessel", "window"], Option(help="What a row is.")] = "vessel",
@@ -102,7 +102,7 @@ def command(
         say(f"Wrote {save_model}")
 
 
-def show_types(vessels: "pl.DataFrame", rows: int = 20) -> None:
+def show_types(vessels: pl.DataFrame, rows: int = 20) -> None:
     """The suspect first, then from each declared type in turn the vessels watched longest."""
     import polars as pl
 

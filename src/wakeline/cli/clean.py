@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @partial(reads_positions, voyage_data=True, single_pass=True)
-def command(traffic: "Traffic", output: Output = None) -> None:
+def command(traffic: Traffic, output: Output = None) -> None:
     """Keep every valid position, in one layout."""
     from wakeline.pipeline.cleaned_file import write_cleaned
     from wakeline.tracks.api import clean_positions

@@ -24,7 +24,7 @@ def _check(at: Path | None, grid: float | None, by: list[str] | None) -> None:
 @checked_by(_check)
 @partial(reads_positions, single_pass=True)
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     output: Output = None,
     at: Annotated[
         Path | None,

@@ -34,7 +34,7 @@ def _check(model: Path | None, labels: Path | None, classes: str | None) -> None
 @checked_by(_check)
 @partial(reads_positions, single_pass=True)
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     model: ModelPath = None,
     labels: LabelsPath = None,
     classes: Classes = None,
@@ -56,7 +56,7 @@ def command(
     )
 
 
-def show_evaluation(result: "Evaluation") -> None:
+def show_evaluation(result: Evaluation) -> None:
     import polars as pl
 
     rows = []

@@ -27,7 +27,7 @@ def _check(
 @checked_by(_check)
 @reads_positions
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     output: Output = None,
     per: Annotated[Literal["event", "vessel", "position"], Option(help="What a row is.")] = "event",
     model: ModelPath = None,

@@ -1,6 +1,7 @@
 """The arguments that every command that reads positions shares."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -60,7 +61,7 @@ def reads_positions(command: Callable[..., None], **fixed: Any) -> Callable[...,
     An option that the command itself has as a parameter goes to it, and not to the reader.
     `fixed` are further keywords for the reader, or functions from the arguments to those.
     """
-    _, *own = inspect.signature(command).parameters.values()
+    _, *own = inspect.signature(command, annotation_format=Format.FORWARDREF).parameters.values()
     passed_on = [keyword for keyword in _OPTIONS if keyword not in {each.name for each in own}]
 
     @wraps(command)

@@ -75,7 +75,7 @@ class StderrHandler(logging.Handler):
 
 
 def show_table(
-    frame: "pl.DataFrame",
+    frame: pl.DataFrame,
     title: str | None = None,
     rows: int = _ROWS_SHOWN,
     total: int | None = None,
@@ -112,7 +112,7 @@ def show_table(
 
 
 def deliver(
-    table: "pl.DataFrame | Iterable[pl.DataFrame]", output: Path | None, title: str | None = None
+    table: pl.DataFrame | Iterable[pl.DataFrame], output: Path | None, title: str | None = None
 ) -> None:
     """Write the table, which may come in pieces, or without a path print its first rows."""
     import polars as pl

@@ -26,7 +26,7 @@ def _check(routes: Path | None, model: Path | None) -> None:
 @checked_by(_check)
 @reads_positions
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     output: PagePath = Path("report.html"),
     routes: Annotated[
         Path | None,

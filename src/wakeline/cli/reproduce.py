@@ -30,7 +30,7 @@ def _check(folder: Path) -> None:
 @checked_by(_check)
 @reads_positions
 def vessel_types(
-    traffic: "Traffic",
+    traffic: Traffic,
     folder: Folder,
     folds: Annotated[
         int, Option(min=0, max=4, help="How many of the four tuning folds to run.")
@@ -59,7 +59,7 @@ def _check_waterways(folder: Path, routes: Path | None, threshold: float | None)
 @checked_by(_check_waterways)
 @reads_positions
 def waterways(
-    traffic: "Traffic",
+    traffic: Traffic,
     folder: Folder,
     routes: Annotated[
         Path | None,
@@ -95,7 +95,7 @@ def waterways(
     _show(write_up)
 
 
-def _show(write_up: "WriteUp") -> None:
+def _show(write_up: WriteUp) -> None:
     for title, table in write_up.tables.items():
         show_table(table, title)
     console.print(f"The tables and charts are in {write_up.page}.", markup=False)

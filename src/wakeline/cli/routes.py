@@ -32,7 +32,7 @@ def _check_learn(drawn: Path | None) -> None:
 @checked_by(_check_learn)
 @reads_positions
 def learn(
-    traffic: "Traffic",
+    traffic: Traffic,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="The route map to write.", callback=_map_path),
@@ -82,7 +82,7 @@ def _check_assign(routes: Path, model: Path | None) -> None:
 @checked_by(_check_assign)
 @reads_positions
 def assign(
-    traffic: "Traffic",
+    traffic: Traffic,
     routes: Annotated[Path, typer.Option(metavar="MAP", help="A map from `routes learn`.")],
     model: Annotated[
         Path | None, typer.Option(help="Let this model from `routes train` choose the route.")

@@ -24,7 +24,7 @@ def _check(routes: Path, network: str, epochs: int, max_trips: int, seed: int) -
 @checked_by(_check)
 @reads_positions
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     routes: Annotated[Path, Option(metavar="MAP", help="The route map to learn.")],
     output: SavedFile,
     network: Annotated[str, Option(help="resnet50, dense or svm.")] = "resnet50",

@@ -28,7 +28,7 @@ def _check(ports: Path | None, mmsi: list[str] | None, type: list[str] | None) -
 @checked_by(_check)
 @partial(reads_positions, single_pass=True)
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     output: Output = None,
     per: Annotated[
         Literal["stop", "call"], Option(help="A row for each stop, or each port call.")
@@ -49,7 +49,7 @@ def command(
         (_show_calls if per == "call" else _show_stops)(table)
 
 
-def _show_stops(stops: "pl.DataFrame") -> None:
+def _show_stops(stops: pl.DataFrame) -> None:
     import polars as pl
 
     places = stops.group_by("place", "kind", "port_code").agg(
@@ -62,7 +62,7 @@ def _show_stops(stops: "pl.DataFrame") -> None:
     console.print(f"Stops: {len(stops):,}, of which {stops['complete'].sum():,} are complete.")
 
 
-def _show_calls(calls: "pl.DataFrame") -> None:
+def _show_calls(calls: pl.DataFrame) -> None:
     import polars as pl
 
     whole = pl.col("complete") & (pl.col("berth_hours") > 0)
@@ -79,5 +79,5 @@ def _show_calls(calls: "pl.DataFrame") -> None:
     console.print("The hours are means of the complete calls that reached a berth.")
 
 
-def _without_blank_codes(table: "pl.DataFrame") -> "pl.DataFrame":
+def _without_blank_codes(table: pl.DataFrame) -> pl.DataFrame:
     return table if table["port_code"].count() else table.drop("port_code")

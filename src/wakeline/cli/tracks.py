@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @partial(reads_positions, particulars=lambda given: given["per"] == "track", single_pass=True)
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     output: Output = None,
     cut: Annotated[
         Literal["windows", "trips", "voyages"],

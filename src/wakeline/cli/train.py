@@ -33,7 +33,7 @@ def _check(
 @checked_by(_check)
 @partial(reads_positions, single_pass=True)
 def command(
-    traffic: "Traffic",
+    traffic: Traffic,
     output: SavedFile,
     network: Annotated[
         str | None,

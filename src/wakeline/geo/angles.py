@@ -1,15 +1,11 @@
 """Degrees on a circle."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from wakeline.compiled import Floats
 
-Degrees = TypeVar("Degrees", float, Floats)
 
-
-def wrapped(degrees: Degrees) -> Degrees:
+def wrapped[Degrees: (float, Floats)](degrees: Degrees) -> Degrees:
     """The same angle in [-180, 180)."""
     return degrees - 360.0 * np.floor((degrees + 180.0) / 360.0)
 

@@ -33,7 +33,7 @@ class Area:
                 float, bbox.split(",") if isinstance(bbox, str) else bbox
             )
             valid = -90 <= south < north <= 90 and abs(west) <= 360 and abs(east) <= 360
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             valid = False
         if not valid or west == east:
             raise WakelineError(

@@ -1,7 +1,7 @@
 """Points, lines and polygons in degrees of WGS 84: a user's own, and those of our tables."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wakeline.compiled import Floats, Ints
 
-Geometries: TypeAlias = NDArray[np.object_]  # of Shapely's
+type Geometries = NDArray[np.object_]  # of Shapely's
 POINT, LINE, POLYGON = 0, 1, 2  # dimensions
 NAME_FIELDS = ("name", "portname", "mainportname", "title", "label")
 DIGITS = 6  # of a degree: a tenth of a metre

@@ -28,7 +28,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, rows: NDArray[Any]) -> "Examples":
+    def take(self, rows: NDArray[Any]) -> Examples:
         """The examples at these indices, or under this mask."""
         weights = None if self.weights is None else self.weights[rows]
         inputs = tuple(values[rows] for values in self.inputs)

@@ -39,7 +39,7 @@ class OnnxModel:
             outputs[rows] = session.run([first.name], feed)[0]
         return outputs
 
-    def start(self) -> "OnnxModel":
+    def start(self) -> OnnxModel:
         """Compile the graph now, not at the first call. ValueError means that it is damaged."""
         with _STARTING:
             if self._session is None:

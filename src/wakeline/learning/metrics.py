@@ -24,7 +24,7 @@ class Scores:
     confusion: NDArray[np.int64]
 
     @classmethod
-    def of(cls, truth: ClassNumbers, predicted: ClassNumbers, classes: Sequence[str]) -> "Scores":
+    def of(cls, truth: ClassNumbers, predicted: ClassNumbers, classes: Sequence[str]) -> Scores:
         """Compare two arrays of indices into ``classes``."""
         size = len(classes)
         cells = np.bincount(truth.astype(np.int64) * size + predicted, minlength=size * size)
@@ -73,7 +73,7 @@ class Scores:
         }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Scores":
+    def from_json(cls, saved: dict[str, Any]) -> Scores:
         return cls(tuple(saved["classes"]), np.array(saved["confusion"], dtype=np.int64))
 
 

@@ -42,7 +42,7 @@ class Trials:
             saved = json.loads(path.read_bytes())
             history = [Epoch(**epoch) for epoch in saved["history"]]
             return Trial(np.array(saved["predicted"], dtype=np.int64), history)
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             log.info("Training %s.", title)  # not run yet, or its file is damaged
         started = time.process_time()
         trial = fit(path.with_suffix(".checkpoint"))

@@ -51,7 +51,7 @@ def count_traffic(
 
 def counting_of(
     at: ShapeSource | None, grid: float | None, by: str | Iterable[str] | None
-) -> "tuple[_AtShapes | _OnGrid, list[str]]":
+) -> tuple[_AtShapes | _OnGrid, list[str]]:
     """Refuses what cannot be counted, before any position is read."""
     if (at is None) == (grid is None):
         raise WakelineError("Give either --at, with lines or polygons, or --grid, in metres.")

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.traffic import Traffic
 
-Result = TypeVar("Result")
 
-
-class Collector(Generic[Result]):
+class Collector[Result]:
     """Keeps what `of_fleet` says of each part. A subclass may keep a running total instead.
 
     Only `of_fleet` goes to the workers, so it must pickle and must not be a method of this.
@@ -24,7 +22,7 @@ class Collector(Generic[Result]):
         self.parts.append(part)
 
 
-def one_pass(
+def one_pass[Result](
     traffic: Traffic, function: Callable[[Fleet], Result], *also: Collector[Any]
 ) -> Iterator[Result]:
     """`traffic.map(function)`, which feeds the collectors as it goes."""

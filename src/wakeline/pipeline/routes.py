@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self, TypeAlias, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
@@ -63,7 +63,7 @@ def learn_routes(
     return route_map
 
 
-Found: TypeAlias = tuple[RouteNetwork, KnownMatches | None]
+type Found = tuple[RouteNetwork, KnownMatches | None]
 
 
 @dataclass(frozen=True)

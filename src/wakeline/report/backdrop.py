@@ -21,7 +21,7 @@ _COAST_FROM = 600_000.0  # metres across; nearer, the open-sea mask is too coars
 
 def backdrop(density: Density, mercator: Mercator, extent: Box) -> list[dict[str, Any]]:
     """A picture of each raster with its place on the map; under a wide extent, the land."""
-    pictures = list(map(_traffic, density.rasters, density.counts))
+    pictures = list(map(_traffic, density.rasters, density.counts, strict=True))
     left, bottom, right, top = extent
     if (margin := max(right - left, top - bottom) / 2) >= _COAST_FROM / 2:
         wide = Raster.over((left - margin, bottom - margin, right + margin, top + margin))

@@ -60,7 +60,7 @@ def tracks(source: Source, model: Model = None, **reading: Unpack[Reading]) -> F
 
 def routes(
     route_map: RouteMap | str | os.PathLike[str],
-    source: "Source | None" = None,
+    source: Source | None = None,
     **reading: Unpack[Reading],
 ) -> Figure:
     """Centre lines with their direction and corridor, over the tracks of `source` if given."""
@@ -88,9 +88,7 @@ def routes(
     return figure
 
 
-def stops(
-    table: pl.DataFrame, source: "Source | None" = None, **reading: Unpack[Reading]
-) -> Figure:
+def stops(table: pl.DataFrame, source: Source | None = None, **reading: Unpack[Reading]) -> Figure:
     """The stops of `find_stops` by kind and length, with the names of the busiest places."""
     if table.is_empty() or not {"kind", "place", "hours"} <= set(table.columns):
         raise WakelineError("There are no stops to draw; give the table of `find_stops`.")
@@ -118,7 +116,7 @@ def stops(
     return figure
 
 
-def _traffic(axes: Axes, mercator: Mercator, source: "Source | None", reading: Reading) -> None:
+def _traffic(axes: Axes, mercator: Mercator, source: Source | None, reading: Reading) -> None:
     if source is not None:
         with opened(source, **reading) as traffic:
             vessels = sum(traffic.map(_count_vessels))

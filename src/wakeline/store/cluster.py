@@ -6,13 +6,9 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
-from typing import TypeVar
 
 from wakeline.errors import WakelineError, require
 from wakeline.threads import POLL_SECONDS, await_result, map_ahead
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 log = logging.getLogger("wakeline")
 
@@ -36,7 +32,9 @@ class Cluster:
                 f"No Dask scheduler answers at {address}; start one with `dask scheduler`."
             ) from error
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         ahead = 2 * self._await_workers() + 1
         # The function may hold a model, so it travels once. Unlike scattered data, a task's
         # result is made again when its worker is lost.
@@ -53,7 +51,7 @@ class Cluster:
     def close(self) -> None:
         self._client.close()
 
-    def _result_of(self, future: Future[Result]) -> Result:
+    def _result_of[Result](self, future: Future[Result]) -> Result:
         # Dask keeps a task for ever when there is no worker to give it to.
         return await_result(future, meanwhile=self._await_workers)
 

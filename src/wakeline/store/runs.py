@@ -59,7 +59,7 @@ class Run:
     def read(self) -> Rows:
         return self.store.read(self.start, int(self.sizes.sum()))
 
-    def between(self, first: int, end: int, numbers: Ints) -> "Run":
+    def between(self, first: int, end: int, numbers: Ints) -> Run:
         """Some of its vessels, under other numbers."""
         return Run(self.store, numbers, self.sizes[first:end], int(self.sizes[:first].sum()))
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, Self, TypeAlias, TypeVar, Unpack
+from typing import Any, Self, Unpack
 
 from wakeline.ais.formats.cleaned import Cleaned
 from wakeline.ais.inputs import Input, Inputs
@@ -24,9 +24,8 @@ from wakeline.tracks.clean import MAX_SPEED, clean_rows
 from wakeline.tracks.fleet import Fleet
 from wakeline.tracks.stored import CleanedPart, KeptFleet
 
-Result = TypeVar("Result")
-AnyPart: TypeAlias = Part | CleanedPart | KeptFleet | Fleet
-Source: TypeAlias = "Input | Traffic"
+type AnyPart = Part | CleanedPart | KeptFleet | Fleet
+type Source = Input | Traffic
 
 progress = logging.getLogger("wakeline.progress")
 
@@ -47,7 +46,7 @@ class Reading(Options, total=False):
 
 
 @dataclass(frozen=True)
-class _Outcome(Generic[Result]):
+class _Outcome[Result]:
     result: Result
     steps: dict[str, Step]
     cleaning: Step
@@ -79,7 +78,7 @@ class Traffic:
             self._resources = stack.pop_all()
         self.rows = self.tally.kept  # before cleaning
 
-    def map(self, function: Callable[[Fleet], Result]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[[Fleet], Result]) -> Iterator[Result]:
         """Apply a function to each part's fleet, in id order, on threads or on the cluster."""
         if not self._parts:
             raise WakelineError("This traffic has been closed; read the files again.")
@@ -165,7 +164,7 @@ def opened(source: Source, **reading: Unpack[Reading]) -> Iterator[Traffic]:
         yield source
 
 
-def _work_on(
+def _work_on[Result](
     function: Callable[[Fleet], Result],
     clean: Callable[..., Fleet],
     task: tuple[AnyPart, Path | bool],

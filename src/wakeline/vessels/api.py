@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import TypeAlias, Unpack, get_args
+from typing import Unpack, get_args
 
 import polars as pl
 
@@ -14,7 +14,7 @@ from wakeline.vessels.evaluation import Evaluation
 from wakeline.vessels.feature_tables import Row, feature_table
 from wakeline.vessels.labels import LabelSource
 
-Model: TypeAlias = VesselClassifier | str | os.PathLike[str] | None
+type Model = VesselClassifier | str | os.PathLike[str] | None
 
 
 def classify(

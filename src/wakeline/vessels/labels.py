@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,7 @@ class _Items(Protocol):
     def items(self) -> Iterable[tuple[Any, Any]]: ...
 
 
-LabelSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | _Items
+type LabelSource = str | os.PathLike[str] | pl.DataFrame | _Items
 
 
 class Labels:

@@ -3,14 +3,11 @@
 import logging
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import TypeVar
 
 import httpx
 import tenacity
 
 from wakeline.errors import WakelineError
-
-Result = TypeVar("Result")
 
 log = logging.getLogger("wakeline")
 
@@ -26,7 +23,9 @@ class Transient(Exception):
 _TRANSIENT = (httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError, Transient)
 
 
-def retried(attempt: Callable[[], Result], url: str, gained: Callable[[], int] = int) -> Result:
+def retried[Result](
+    attempt: Callable[[], Result], url: str, gained: Callable[[], int] = int
+) -> Result:
     """`gained` counts the bytes so far. An attempt that raises it starts the count afresh."""
     fruitless, best = 0, gained()
 

@@ -65,7 +65,7 @@ class Cleaned:
         """None, too, for whatever is not Parquet that Polars reads."""
         try:
             return cls.of(str(path), path, pl.read_parquet_metadata(path.absolute()))
-        except (pl.exceptions.PolarsError, OSError):
+        except pl.exceptions.PolarsError, OSError:
             return None
 
     def table(self, name: str, path: Path) -> Table:

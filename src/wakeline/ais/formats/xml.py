@@ -24,7 +24,7 @@ _WEB_PAGE = re.compile(rb"(?i)<(?:!doctype\s+)?html\b")
 @dataclass
 class _Element:
     path: Path
-    parent: "_Element | None"
+    parent: _Element | None
     fields: Record
     text: str = ""
     children: Counter[str] = field(default_factory=Counter)

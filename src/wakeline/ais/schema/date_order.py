@@ -36,7 +36,7 @@ class WrittenDates:
         if not self.example and (dated := text.filter(text.str.contains(r"\d[-/.]\d"))).len():
             self.example = dated[0].strip("' ")
 
-    def update(self, other: "WrittenDates") -> None:
+    def update(self, other: WrittenDates) -> None:
         self.rows.update(other.rows)
         self.example = self.example or other.example
 

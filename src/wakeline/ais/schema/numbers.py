@@ -1,14 +1,10 @@
 """Numbers and points as people and spreadsheets write them."""
 
-from typing import TypeVar
-
 import numpy as np
 import polars as pl
 
 from wakeline.compiled import Floats
 from wakeline.geo.shapes import Geometries
-
-Angles = TypeVar("Angles", pl.Expr, Floats)
 
 # Degrees, perhaps with minutes and seconds, a hemisphere before or after, or a unit.
 _SPELLED = (
@@ -41,7 +37,7 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
-def from_minutes(written: Angles) -> Angles:
+def from_minutes[Angles: (pl.Expr, Floats)](written: Angles) -> Angles:
     """Degrees from NMEA's way of writing them, as degrees times 100 plus minutes."""
     return written // 100 + written % 100 / 60
 

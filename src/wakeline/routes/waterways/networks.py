@@ -54,7 +54,7 @@ class ResNet50(nn.Module):
                 self.features.append(Bottleneck(inputs, width, 2 if stage and not block else 1))
                 inputs = width * _EXPANSION
         self.head = nn.Linear(inputs, classes)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
         maps = self.features(images.permute(0, 3, 1, 2) / 255)

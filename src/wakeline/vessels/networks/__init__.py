@@ -49,7 +49,7 @@ def check_network(network: str | Scheme) -> None:
         raise WakelineError(f"There is no network {network!r}; choose from {', '.join(NETWORKS)}.")
 
 
-def build_network(network: str | Scheme, classes: int, inputs: int = len(FEATURES)) -> "nn.Module":
+def build_network(network: str | Scheme, classes: int, inputs: int = len(FEATURES)) -> nn.Module:
     """An untrained network, by name or with sizes of your own."""
     check_network(network)
     require("torch", extra="train")

@@ -47,7 +47,7 @@ class Documents:
                     unpacker.skipped[MALFORMED] += 1
 
     def _enter(
-        self, text: "_Window", unpacker: Unpacker, outer: Outer
+        self, text: _Window, unpacker: Unpacker, outer: Outer
     ) -> Generator[Record | str, None, Any]:
         """Yields the records in a large value, or returns the value if it has none."""
         if text.peek() == "{":
@@ -74,7 +74,7 @@ class Documents:
         return _TAKEN if taken else cells
 
     def _object(
-        self, text: "_Window", unpacker: Unpacker, outer: Outer
+        self, text: _Window, unpacker: Unpacker, outer: Outer
     ) -> Generator[Record | str, None, Any]:
         place = text.offset
         members, taken = dict(self._members.get(place, {})), False

@@ -22,7 +22,7 @@ def value_on(line: str) -> Any:
     prefix = _PREFIX.match(line[:200])
     try:
         value = DECODER.decode(line[prefix.end() if prefix else 0 :])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     if prefix:
         text = prefix[1] or prefix[2]

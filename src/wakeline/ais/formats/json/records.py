@@ -34,7 +34,7 @@ class Outer:
     """The members of the objects around some records, such as the ship that a track is of."""
 
     members: Record = field(default_factory=dict)
-    parent: "Outer | None" = None
+    parent: Outer | None = None
     _by_subjects: dict[int, Record] = field(default_factory=dict)
 
     def applied_to(self, record: Record) -> Record:
@@ -45,7 +45,7 @@ class Outer:
             self._by_subjects[own] = self._inherited(own)
         return self._by_subjects[own] | record
 
-    def under(self, key: str) -> "Outer":
+    def under(self, key: str) -> Outer:
         """For what lies under a key, which may itself be an MMSI or a time."""
         if re.fullmatch(r"\d{9}", key):
             return Outer({"mmsi": key}, self)

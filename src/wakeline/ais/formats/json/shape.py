@@ -25,8 +25,8 @@ class Shape:
     """What has been seen in one place. One key may hold different things in different records."""
 
     plain: int = NULL
-    members: "dict[str, Shape] | None" = None
-    items: "Shape | None" = None
+    members: dict[str, Shape] | None = None
+    items: Shape | None = None
 
     def learn(self, value: Any) -> int:
         """Take in one more value. Returns how many keys were new."""

@@ -52,7 +52,7 @@ class Stamps:
         if text is not None:
             self.known |= text.is_not_null().to_numpy()
 
-    def take(self, rows: Ints) -> "Stamps":
+    def take(self, rows: Ints) -> Stamps:
         return Stamps(self.seconds[rows], None if self.text is None else self.text.gather(rows))
 
     def roughly(self, rows: Ints) -> Floats:
