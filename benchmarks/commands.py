@@ -19,6 +19,7 @@ def run() -> Iterator[Comparison]:
         "`clean` of the day to Parquet": wakeline("clean", day, *table),
         "`clean` of the day to CSV": wakeline("clean", day, "-o", scratch("table.csv")),
         "`classify`, the day": wakeline("classify", day, *table),
+        "`fishing`, the day": wakeline("fishing", day, *table),
         "`stops`, the day": wakeline("stops", day, *table),
         "`stops --per call`, the day": wakeline("stops", day, "--per", "call", *table),
         "`count` at a line, the day": wakeline("count", day, LINE, *table),

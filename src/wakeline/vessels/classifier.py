@@ -70,6 +70,10 @@ class VesselClassifier:
         With a `checkpoint` path, the same call carries on after an interruption.
         """
         truth, classes = self.check(labels)
+        if other_seas and self.network is not None:
+            raise WakelineError(
+                "Only the default model learns from other seas; leave out --network."
+            )
         checkpoint = None if checkpoint is None else check_writable(checkpoint)
         reading.setdefault("single_pass", True)
         with ExitStack() as stack:

@@ -35,7 +35,7 @@ def vessel_types(
     declared = Labels().sure(vessels.filter("judged"), declarable)
     verdicts = model.verdicts(with_neighbours(profiles))
     adaptation = Adaptation.fit(
-        replace(profiles, log_p=verdicts.log_p), declared, verdicts.mix.mean(axis=0)
+        replace(profiles, log_p=verdicts.log_p), declared, verdicts.mix.mean(axis=0), model.classes
     )
     tally.note(
         f"Types are adapted to the {np.count_nonzero(declared >= 0):,} moving vessels that declare "

@@ -60,8 +60,8 @@ def train_model(
 
     # Even the calibration has not seen the vessels that it is scored on.
     evidence, predictions = views[0], []
-    for fold in np.unique(folds[evidence.vessels]):
-        others = Calibration.fit(views, truth, folds != fold)
+    for fold in np.setdiff1d(folds[evidence.vessels], -1):
+        others = Calibration.fit(views, truth, (folds != fold) & (folds >= 0))
         log_p = others.vessels(evidence, names)
         predictions.append(Predictions.of(evidence, others, log_p, truth, folds == fold))
     record = {

@@ -62,7 +62,7 @@ class Adaptation:
     models: FoldModels
 
     @classmethod
-    def fit(cls, profiles: Profiles, declared: Ints, start: Floats) -> Self:
+    def fit(cls, profiles: Profiles, declared: Ints, start: Floats, names: tuple[str, ...]) -> Self:
         """`declared` is each vessel's class or -1, and `start` the mix that was expected."""
         classes, folds = len(start), profiles.keys % _FOLDS
         voting = _from_each_fold(profiles, declared >= 0, MOST_VOTERS)
@@ -88,7 +88,7 @@ class Adaptation:
             mix, rows = declared_mix[fold], folds[chosen] != fold
             credible = _credible(examples.log_p[rows], alike[rows] + mix, declared[chosen][rows])
             believed = np.where(credible, declared, -1)
-            mixes[fold] = _mix(profiles, believed, folds != fold, start)
+            mixes[fold] = _mix(profiles, believed, folds != fold, start, names)
             learned[fold] &= credible
             if learned[fold]:
                 votes = voters.votes(classes, fold)
@@ -160,10 +160,14 @@ def _credible(log_p: Floats, alike: Floats, declared: Ints) -> bool:
     )
 
 
-def _mix(profiles: Profiles, declared: Ints, among: Mask, start: Floats) -> Floats:
+def _mix(
+    profiles: Profiles, declared: Ints, among: Mask, start: Floats, names: tuple[str, ...]
+) -> Floats:
     """Of the vessels under the mask: what they declare, and what the others seem to be."""
     silent = among & (declared < 0)
-    seeming = estimated_mix(profiles.log_p[_from_each_fold(profiles, silent, MOST_VOTERS)], start)
+    seeming = estimated_mix(
+        profiles.log_p[_from_each_fold(profiles, silent, MOST_VOTERS)], start, names
+    )
     counts = np.bincount(declared[among & ~silent], None, len(start)) + seeming * silent.sum()
     return _shares(counts + len(start) * start)
 

@@ -16,6 +16,7 @@ _PRIOR_VESSELS = 2.0  # of each class on average, which keeps a small input near
 _ROUNDS = 25
 # In a new sea, season or feed the model leans towards some class, which a full estimate magnifies.
 _TRUST = 0.3
+_MERCHANT, _MERCHANT_TRUST = ("cargo", "tanker"), 0.6  # of the rest of the way
 
 
 def with_neighbours(profiles: Profiles) -> Profiles:
@@ -36,11 +37,17 @@ def with_neighbours(profiles: Profiles) -> Profiles:
     return replace(profiles, log_p=log_p)
 
 
-def estimated_mix(log_p: Floats, start: Floats) -> Floats:
-    """The share of each class here: part of the way from `start` to the likeliest."""
-    likelihood, mix, prior = np.exp(log_p), start, _PRIOR_VESSELS * len(start) * start
+def estimated_mix(log_p: Floats, start: Floats, classes: tuple[str, ...]) -> Floats:
+    """The share of each class here: part of the way from `start` to the likeliest.
+
+    Merchant ships are told from the rest in any sea, so their share is trusted further.
+    """
+    likelihood, likeliest, prior = np.exp(log_p), start, _PRIOR_VESSELS * len(start) * start
     for _ in range(_ROUNDS):
-        mix = mix * ((1 / (likelihood @ mix)) @ likelihood) + prior
-        mix /= mix.sum()
-    mix = start ** (1 - _TRUST) * mix**_TRUST
+        likeliest = likeliest * ((1 / (likelihood @ likeliest)) @ likelihood) + prior
+        likeliest /= likeliest.sum()
+    mix, group = start ** (1 - _TRUST) * likeliest**_TRUST, np.isin(classes, _MERCHANT).astype(int)
+    mix *= (
+        np.bincount(group, likeliest)[group] / np.bincount(group, mix)[group]
+    ) ** _MERCHANT_TRUST
     return np.asarray(mix / mix.sum())

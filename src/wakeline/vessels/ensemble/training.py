@@ -44,7 +44,7 @@ _NOISE, _PRIOR_NOISE = 0.25, 1.0
 def fit_ensemble(
     seas: Seas, classes: int, cutting: Cutting, seed: int, checkpoint: Path | None = None
 ) -> tuple[Ensemble, list[Evidence], Ints]:
-    """Also returns the out-of-fold evidence, with hull sizes and without, and each vessel's fold.
+    """Also returns the out-of-fold evidence, with sizes and without, and each home vessel's fold.
 
     With a `checkpoint`, each finished network is kept there, and the same call carries on from it.
     """
@@ -79,7 +79,7 @@ def fit_ensemble(
         return Judged(log_p, hours.vessel[hours.variant == 0])
 
     rested = np.unique(sets.segments("rests", 0).vessel)
-    resting = np.bincount(seas.labels[rested[sets.home[rested]]], minlength=classes)
+    resting = np.bincount(seas.labels[rested], minlength=classes)
     windows, rests = judged("windows"), judged("rests") if resting.min() >= FOLDS else None
     if rests:
         moved = np.isin(rests.vessel, windows.vessel)
@@ -96,7 +96,11 @@ def fit_ensemble(
     ]
     if checkpoint:
         checkpoint.unlink()
-    return Ensemble(sets.visits.prior(sets.home), networks), evidence, sets.folds
+    return (
+        Ensemble(sets.visits.prior(sets.home), networks),
+        evidence,
+        np.where(sets.home, sets.folds, -1),
+    )
 
 
 def _fit_members(
@@ -149,8 +153,8 @@ def _shares(sets: TrainingSets, kind: Kind, scope: Scope, examples: TrainingSet)
     weights = np.array([getattr(each, f"{scope}_weight") for each in VARIANTS[kind]])
     alike = (examples.variant * len(seas.labels) + vessel) * 2 + examples.sized
     shares = weights[examples.variant] / np.sqrt(np.bincount(alike)[alike])
-    if kind != "days":  # an hour's detail betrays the provider, and so would stand for its types
-        return np.asarray(shares * sets.home[vessel])
+    if kind != "days":
+        return np.asarray(shares)
     group = seas.sea * sets.visits.classes + seas.labels
     ships = np.bincount(group[np.unique(vessel)])[group[vessel]]
     totals = np.bincount(group[vessel], shares)[group[vessel]]

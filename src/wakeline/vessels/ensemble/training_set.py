@@ -138,7 +138,7 @@ class TrainingSets:
     def segments(self, kind: Kind, number: int) -> Tracks:
         """Those of the variant with this number."""
         variant, parts = VARIANTS[kind][number], self.parts
-        if kind != "days" and number:  # other seas are only judged, in the first variant
+        if kind != "days":  # an hour's detail betrays the provider, which would stand for its types
             parts = [part.take(self.home[self.seas.days.vessel[part.vessel]]) for part in parts]
         if variant.scale != 1:
             large = self.seas.hulls[self.seas.days.vessel, 0] >= _SCALED_FROM_M

@@ -26,9 +26,9 @@ def _days(weight: float = 1, **augmentation: Any) -> Variant:
     return Variant(0, weight, Augmentation(**augmentation))
 
 
-def _scaled(scale: float, **augmentation: Any) -> Variant:
+def _scaled(scale: float, throttle: float = 1, **augmentation: Any) -> Variant:
     """By Froude's law, a hull of a quarter the length goes half as fast."""
-    return replace(_days(1.5, pace=scale**0.5, **augmentation), scale=scale)
+    return replace(_days(1.5, pace=throttle * scale**0.5, **augmentation), scale=scale)
 
 
 # The first variant of each kind is the input as it came, which scores and calibration are based on.
@@ -97,5 +97,8 @@ VARIANTS: dict[Kind, tuple[Variant, ...]] = {
         _scaled(0.55, every=1800),
         _scaled(0.65, without=_NO_HEADING),
         _scaled(0.5, without=_NO_HEADING, heard=(2 * HOUR, 24 * HOUR)),
+        _scaled(0.35, 0.8, without=_NO_HEADING, heard=(2 * HOUR, 24 * HOUR)),
+        _scaled(0.4, 0.8, without=_POSITIONS, heard=(HOUR, 24 * HOUR)),
+        _scaled(0.45, 0.8, without=_NO_HEADING, min_speed=1, heard=(3 * HOUR, 11 * HOUR)),
     ),
 }
