@@ -16,7 +16,7 @@ _PRIOR_VESSELS = 2.0  # of each class on average, which keeps a small input near
 _ROUNDS = 25
 # In a new sea, season or feed the model leans towards some class, which a full estimate magnifies.
 _TRUST = 0.3
-_MERCHANT, _MERCHANT_TRUST = ("cargo", "tanker"), 0.6  # of the rest of the way
+_MERCHANT, _MERCHANT_TRUST = ("cargo", "tanker"), 0.75  # of the rest of the way
 
 
 def with_neighbours(profiles: Profiles) -> Profiles:
