@@ -115,6 +115,12 @@ def test_a_saved_adaptation_serves_later_files_and_keeps_its_promise(sea, run, t
     assert_frame_equal(classify(again, model)[ANSWER], other.predict(again)[ANSWER], abs_tol=1e-5)
 
 
+def test_a_saved_adaptation_is_not_fed_back_and_knows_only_its_own_waters(harbour):
+    saved = VesselClassifier.load().adapted(harbour)
+    assert_frame_equal(saved.predict(harbour), classify(harbour))
+    assert "does not know" in saved.predict(sail(start=(61, 15), legs=[(90, 14, 90)]))["note"][0]
+
+
 def test_leaving_out_by_one_inverse_equals_fitting_afresh():
     random = np.random.default_rng(0)
     features = random.normal(size=(30, len(feature_groups()))).astype(np.float16)

@@ -1,5 +1,6 @@
 """`wakeline classify`"""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -89,10 +90,12 @@ def command(
         brief = (part.select(pl.exclude("^p_.*$", "name")) for part in parts)
         deliver(brief if output is None else parts, output)
         return
+    fixed = classifier.model
     if save_model is not None:
         traffic.check_not_read(save_model)
+        fixed = replace(fixed, adaptation=None)
     judged = traffic.map(classifier.judge(min_points, motion_only))
-    table, adapted = vessel_types(classifier.model, judged, traffic.tally, adapt=adapt)
+    table, adapted = vessel_types(fixed, judged, traffic.tally, adapt=adapt)
     if output is None:
         show_types(table)
     else:

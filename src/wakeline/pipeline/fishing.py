@@ -62,7 +62,7 @@ def _table(per: Row, boats: pl.DataFrame, area: Area | None, fleet: Fleet) -> pl
         .group_by("mmsi")
         .agg(pl.len().alias("events"), pl.sum("hours").round(3), pl.min("start"), pl.max("end"))
     )
-    present = boats.join(activity.positions(), "mmsi", "semi", maintain_order="left")
+    present = boats.filter(pl.col("mmsi").is_in(activity.present().implode()))
     return present.join(totals, "mmsi", "left", maintain_order="left").with_columns(
         pl.col("events", "hours").fill_null(0)
     )

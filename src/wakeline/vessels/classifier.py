@@ -25,7 +25,7 @@ from wakeline.vessels.labels import Labels, LabelSource, chosen_classes
 from wakeline.vessels.model import TypeModel, shipped_model
 from wakeline.vessels.networks import Scheme, check_network
 from wakeline.vessels.networks.model import WindowNetwork
-from wakeline.vessels.profiles import JudgedPart, Profiles
+from wakeline.vessels.profiles import JudgedPart
 from wakeline.vessels.segments import window_cutting
 from wakeline.vessels.training import train_model
 
@@ -140,18 +140,18 @@ class VesselClassifier:
         min_points: int | None = None,
         **reading: Unpack[Reading],
     ) -> Self:
-        """A copy that keeps what `predict` would learn from this input, to `save` or use again."""
-        judge = self.judge(min_points, motion_only)
+        """A copy adapted to this input, in place of any earlier one, to `save` or use again."""
+        judge, afresh = self.judge(min_points, motion_only), replace(self.model, adaptation=None)
         reading.setdefault("single_pass", True)
         with opened(source, **reading) as traffic:
-            return self._of(vessel_types(self.model, traffic.map(judge), traffic.tally)[1])
+            return self._of(vessel_types(afresh, traffic.map(judge), traffic.tally)[1])
 
     def judge(
         self, min_points: int | None = None, motion_only: bool = False
     ) -> Callable[[Fleet], JudgedPart]:
         cutting = window_cutting(min_points, self.model.cutting)
-        # Only the last step needs the adaptations, and this one may travel to a cluster.
-        return partial(replace(self.model, adaptations=()).judge, cutting, motion_only)
+        # Only the last step needs the adaptation, and this one may travel to a cluster.
+        return partial(replace(self.model, adaptation=None).judge, cutting, motion_only)
 
     def window_table(
         self, min_points: int | None = None, geometry: bool = False
@@ -232,9 +232,7 @@ def _predict_labelled(
     truth = labels.numbered(fleet.vessels, classes)
     seen = model.observe(fleet, cutting, motion_only)
     evidence = model.predictor.evidence(seen)
-    profiles = Profiles.of(
-        fleet, seen, evidence, model.calibration.vessels(evidence, model.classes)
-    )
+    profiles = model.profiles(fleet, seen, evidence)
     known = np.isin(profiles.ids[truth[evidence.vessels] >= 0], model.trained_on)
     log_p = model.verdicts(profiles).log_p
     return Predictions.of(evidence, model.calibration, log_p, truth, truth >= 0), int(known.sum())

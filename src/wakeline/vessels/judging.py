@@ -19,31 +19,33 @@ from wakeline.vessels.profiles import JudgedPart, Profiles
 def vessel_types(
     model: TypeModel, parts: Iterable[JudgedPart], tally: Tally, *, adapt: bool = True
 ) -> tuple[pl.DataFrame, TypeModel]:
-    """The table of vessels, and the model with whatever it learned from them."""
+    """The table of vessels, and the model with whatever it learned from them.
+
+    An adapted model is not adapted again: through its answers about the other vessels, a vessel's
+    earlier declaration would come back to it.
+    """
     parts = list(parts)
     vessels = pl.concat(part.vessels for part in parts)
-    profiles = Profiles.concat([part.profiles for part in parts])
-    if not adapt or len(profiles) < FEWEST_VESSELS:
-        if adapt:
-            tally.note(
-                f"Types are not adapted to an input of under {FEWEST_VESSELS} moving vessels."
-            )
-        return tables.per_vessel(vessels, profiles, model.verdicts(profiles), model.classes), model
+    alone = profiles = Profiles.concat([part.profiles for part in parts])
+    if enough := adapt and len(profiles) >= FEWEST_VESSELS:
+        profiles = with_neighbours(profiles)
+    if model.adaptation is not None:
+        tally.note("Types are adapted as saved in the model, and not to this input's declarations.")
+    elif enough:
+        model = _adapted(model, profiles, vessels.filter("judged"), tally)
+    elif adapt:
+        tally.note(f"Types are not adapted to an input of under {FEWEST_VESSELS} moving vessels.")
+    return tables.per_vessel(vessels, alone, model.verdicts(profiles), model.classes), model
 
+
+def _adapted(model: TypeModel, profiles: Profiles, judged: pl.DataFrame, tally: Tally) -> TypeModel:
     # Classes of the user's own are not what ships declare, even where one has the same name.
-    declarable = model.classes if set(model.classes) <= set(CLASSES) else ()
-    declared = Labels().sure(vessels.filter("judged"), declarable)
-    verdicts = model.verdicts(with_neighbours(profiles))
-    adaptation = Adaptation.fit(
-        replace(profiles, log_p=verdicts.log_p), declared, verdicts.mix.mean(axis=0), model.classes
-    )
+    declared = Labels().sure(judged, model.classes if set(model.classes) <= set(CLASSES) else ())
+    adaptation = Adaptation.fit(profiles, declared, model.classes)
     tally.note(
         f"Types are adapted to the {np.count_nonzero(declared >= 0):,} moving vessels that declare "
         "one. No vessel is judged by its own declaration."
-        if adaptation.learned_from_declarations
+        if adaptation.models.learned.any()
         else "Types are adapted to the mix only, for lack of credible declarations of two types."
     )
-    table = tables.per_vessel(
-        vessels, profiles, verdicts.adapted(adaptation, profiles), model.classes
-    )
-    return table, replace(model, adaptations=(*model.adaptations, adaptation))
+    return replace(model, adaptation=adaptation)

@@ -1,9 +1,11 @@
 """Which declarations the movement contradicts, by a limit that is set from the input's ships."""
 
+from collections import defaultdict
+
 import numpy as np
 import polars as pl
 
-from wakeline.ais.ship_types import CATCH_ALL, CLASSES
+from wakeline.ais.ship_types import CATCH_ALL
 from wakeline.compiled import Floats, Ints, Mask
 
 _FALSE_MISMATCHES = 0.0175  # the share of truthful vessels that may be flagged
@@ -20,7 +22,7 @@ _LONGEST_ASSISTANCE_BOAT_M = 15.0
 def mismatches(p: Floats, declared: Ints, classes: tuple[str, ...], vessels: pl.DataFrame) -> Mask:
     """From probabilities among equally common classes, and each vessel's declared class or -1."""
     specific = np.array([name != CATCH_ALL for name in classes])  # `other` rules nothing out
-    support = _support(p, vessels) if classes == CLASSES else p
+    support = _support(p, classes, vessels) if "towing" in classes else p
     rows = np.flatnonzero((declared >= 0) & specific[declared])
     own = support[rows, declared[rows]]
     false_claims = support[rows][
@@ -31,12 +33,12 @@ def mismatches(p: Floats, declared: Ints, classes: tuple[str, ...], vessels: pl.
     return flagged
 
 
-def _support(p: Floats, vessels: pl.DataFrame) -> Floats:
+def _support(p: Floats, classes: tuple[str, ...], vessels: pl.DataFrame) -> Floats:
     """A tug with a barge passes for a slow merchant ship, and an assistance boat for a yacht."""
     length, knots = vessels["length"].to_numpy(), vessels["fastest"].to_numpy()
-    share = dict(zip(CLASSES, p.T, strict=True))
+    share = defaultdict(float, zip(classes, p.T, strict=True))
     support = p.copy()
-    support[:, CLASSES.index("towing")] += (
+    support[:, classes.index("towing")] += (
         (share["cargo"] + share["tanker"]) * (knots <= _FASTEST_BARGE_KNOTS)
         + share["pleasure"] * ~(length > _LONGEST_ASSISTANCE_BOAT_M)
         + share[CATCH_ALL] * (length <= _LONGEST_ASSISTANCE_BOAT_M)

@@ -1,7 +1,7 @@
 """A trained vessel-type model with everything needed to use it, and its file."""
 
 import os
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +16,7 @@ from wakeline.tracks.fleet import Fleet
 from wakeline.vessels.adaptation.model import Adaptation
 from wakeline.vessels.calibration import Calibration
 from wakeline.vessels.ensemble.model import Ensemble
+from wakeline.vessels.evidence import Evidence
 from wakeline.vessels.networks.model import WindowNetwork
 from wakeline.vessels.observations import Observations
 from wakeline.vessels.predictor import Predictor
@@ -23,7 +24,7 @@ from wakeline.vessels.profiles import JudgedPart, Profiles
 
 SHIPPED = Path(__file__).parents[1] / "data" / "vessel-types.model"
 _KIND, _FORMAT_VERSION = "vessel-type model", 2
-_TRAINED_ON, _ADAPTATION = "trained-on.npy", "adaptation-{}"
+_TRAINED_ON = "trained-on.npy"
 _FAMILIAR_COVERAGE = 0.3
 
 
@@ -35,10 +36,6 @@ class Verdicts:
     mix: Floats  # how common they are taken to be
     unfamiliar: Mask  # in waters that neither the training nor any declarations made known
 
-    def adapted(self, adaptation: Adaptation, profiles: Profiles) -> Self:
-        log_p, mix = adaptation(replace(profiles, log_p=self.log_p))
-        return type(self)(log_p, mix, self.unfamiliar & (not adaptation.learned_from_declarations))
-
 
 @dataclass(frozen=True)
 class TypeModel:
@@ -48,7 +45,7 @@ class TypeModel:
     calibration: Calibration
     trained_on: Ints  # hashes of the vessels' ids
     record: dict[str, Any]  # what it was trained on, and its scores on vessels left out
-    adaptations: tuple[Adaptation, ...] = ()  # to earlier inputs, each built on those before
+    adaptation: Adaptation | None = None
     windows_in_stops: bool = False  # version 1 was calibrated with them
 
     def observe(self, fleet: Fleet, cutting: Cutting, motion_only: bool = False) -> Observations:
@@ -70,15 +67,19 @@ class TypeModel:
             length=seen.hulls[:, 0],
             fastest=np.exp(seen.vessel_columns["day_speed_q90"]) - 1,
         )
-        log_p = self.calibration.vessels(evidence, self.classes)
-        return JudgedPart(vessels, Profiles.of(fleet, seen, evidence, log_p))
+        return JudgedPart(vessels, self.profiles(fleet, seen, evidence))
+
+    def profiles(self, fleet: Fleet, seen: Observations, evidence: Evidence) -> Profiles:
+        return Profiles.of(fleet, seen, evidence, self.calibration.vessels(evidence, self.classes))
 
     def verdicts(self, profiles: Profiles) -> Verdicts:
-        even = np.full(profiles.log_p.shape, 1 / len(self.classes))
-        verdicts = Verdicts(profiles.log_p, even, profiles.coverage < _FAMILIAR_COVERAGE)
-        for adaptation in self.adaptations:
-            verdicts = verdicts.adapted(adaptation, profiles)
-        return verdicts
+        unfamiliar = profiles.coverage < _FAMILIAR_COVERAGE
+        if self.adaptation is None:
+            return Verdicts(
+                profiles.log_p, np.full_like(profiles.log_p, 1 / len(self.classes)), unfamiliar
+            )
+        log_p, mix, taught = self.adaptation(profiles)
+        return Verdicts(log_p, mix, unfamiliar & ~taught)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         network, members = self.predictor.saved()
@@ -88,12 +89,11 @@ class TypeModel:
             "calibration": asdict(self.calibration),
             "network": network,
             "record": self.record,
-            "adaptations": len(self.adaptations),
+            "adapted": self.adaptation is not None,
             "windows_in_stops": self.windows_in_stops,
         }
         members = {**members, _TRAINED_ON: self.trained_on}
-        for number, adaptation in enumerate(self.adaptations):
-            members |= adaptation.members(_ADAPTATION.format(number))
+        members |= self.adaptation.members() if self.adaptation else {}
         save_model(path, _KIND, manifest, members, _FORMAT_VERSION)
 
     @classmethod
@@ -109,10 +109,7 @@ class TypeModel:
                 Calibration.from_json(manifest["calibration"]),
                 saved.array(_TRAINED_ON),
                 manifest["record"],
-                tuple(
-                    Adaptation.restore(saved, _ADAPTATION.format(number))
-                    for number in range(manifest.get("adaptations", 0))
-                ),
+                Adaptation.restore(saved) if manifest.get("adapted") else None,
                 manifest.get("windows_in_stops", manifest["format_version"] == 1),
             )
             if len(model.calibration.vessel.bias) != len(model.classes):

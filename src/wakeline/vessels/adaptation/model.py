@@ -28,6 +28,7 @@ _FEWEST_OF_A_CLASS = 5  # declarations, which two classes must have
 _PRIOR_VOTES = 0.5  # in every cell, so that one neighbour proves little
 _LOWEST_LOG_P, _WORST_FIT = -4.6, 0.4  # reached when about half the declarations are random
 _CONSISTENT = 0.2  # share of them that vessels alike must foresee, beyond naming the commonest
+_MEMBER = "adaptation/{}/{}.npy"
 _SCALE = 4.0  # brings shares to about the size of log-odds
 
 
@@ -62,9 +63,9 @@ class Adaptation:
     models: FoldModels
 
     @classmethod
-    def fit(cls, profiles: Profiles, declared: Ints, start: Floats, names: tuple[str, ...]) -> Self:
-        """`declared` is each vessel's class or -1, and `start` the mix that was expected."""
-        classes, folds = len(start), profiles.keys % _FOLDS
+    def fit(cls, profiles: Profiles, declared: Ints, names: tuple[str, ...]) -> Self:
+        """`declared` is each vessel's class or -1."""
+        classes, folds = len(names), profiles.keys % _FOLDS
         voting = _from_each_fold(profiles, declared >= 0, MOST_VOTERS)
         voting = voting[np.argsort(profiles.ids[voting], kind="stable")]
         voters = Voters(profiles.ids[voting], folds[voting], declared[voting])
@@ -79,7 +80,7 @@ class Adaptation:
                 for f in range(_FOLDS)
             ]
         )
-        declared_mix = _shares(counts + classes * start)
+        declared_mix = _shares(counts + 1)
         learned = np.count_nonzero(counts >= _FEWEST_OF_A_CLASS, axis=1) > 1
         mixes, weights = np.empty_like(declared_mix), np.tile(MODEL_ALONE, (_FOLDS, 1))
         coefficients, cells = np.empty((_FOLDS, *own.shape)), neighbours.rows(examples.points)
@@ -88,7 +89,7 @@ class Adaptation:
             mix, rows = declared_mix[fold], folds[chosen] != fold
             credible = _credible(examples.log_p[rows], alike[rows] + mix, declared[chosen][rows])
             believed = np.where(credible, declared, -1)
-            mixes[fold] = _mix(profiles, believed, folds != fold, start, names)
+            mixes[fold] = _mix(profiles, believed, folds != fold, names)
             learned[fold] &= credible
             if learned[fold]:
                 votes = voters.votes(classes, fold)
@@ -98,46 +99,54 @@ class Adaptation:
         models = FoldModels(declared_mix, mixes, learned, coefficients, weights)
         return cls(voters, neighbours, likeness, models)
 
-    @property
-    def learned_from_declarations(self) -> bool:
-        return bool(self.models.learned.any())
+    def __call__(self, profiles: Profiles) -> tuple[Floats, Floats, Mask]:
+        """Each vessel's log-probabilities if classes were equally common, and the mix it is in.
 
-    def __call__(self, profiles: Profiles) -> tuple[Floats, Floats]:
-        """Each vessel's log-probabilities if classes were equally common, and the mix it is in."""
+        Also whether it was judged with the help of declarations made in its own waters.
+        """
         voter = find(self.voters.ids, profiles.ids)
         folds = np.where(voter < 0, profiles.keys % _FOLDS, np.append(self.voters.folds, 0)[voter])
-        log_p = profiles.log_p.copy()
+        log_p, taught = profiles.log_p.copy(), np.zeros(len(profiles), bool)
         for fold in np.flatnonzero(self.models.learned).tolist():
             members = np.flatnonzero(folds == fold)
             for rows in np.split(members, range(VESSELS_AT_ONCE, len(members), VESSELS_AT_ONCE)):
-                log_p[rows] = self._in_fold(fold, profiles.take(rows))
-        return log_p, self.models.mix[folds]
+                cells = self.neighbours.rows(profiles.points[rows])
+                log_p[rows] = self._in_fold(fold, profiles.take(rows), cells)
+                taught[rows] = (cells >= 0).any(axis=(1, 2))
+        return log_p, self.models.mix[folds], taught
 
-    def _in_fold(self, fold: int, profiles: Profiles) -> Floats:
-        models, neighbours, mix = self.models, self.neighbours, self.models.declared_mix[fold]
+    def _in_fold(self, fold: int, profiles: Profiles, cells: Ints) -> Floats:
+        models, mix = self.models, self.models.declared_mix[fold]
         alike = self.likeness.kernel(profiles.features) @ models.coefficients[fold]
-        votes, cells = self.voters.votes(len(mix), fold), neighbours.rows(profiles.points)
-        near = neighbours.shares(votes, cells, _PRIOR_VOTES * mix)
+        near = self.neighbours.shares(self.voters.votes(len(mix), fold), cells, _PRIOR_VOTES * mix)
         logits = _terms(profiles.log_p, mix, alike, near) @ models.weights[fold]
         return log_softmax(logits - np.log(mix))
 
-    def members(self, folder: str) -> dict[str, NDArray[Any]]:
+    def members(self) -> dict[str, NDArray[Any]]:
         """Arrays for a model file."""
         return {
-            f"{folder}/{part}/{name}.npy": array
+            _MEMBER.format(part, name): array
             for part, arrays in vars(self).items()
             for name, array in vars(arrays).items()
         }
 
     @classmethod
-    def restore(cls, saved: ModelFile, folder: str) -> Self:
+    def restore(cls, saved: ModelFile) -> Self:
         parts: dict[str, Any] = {part.name: part.type for part in fields(cls)}
-        return cls(
+        restored = cls(
             *(
-                kind(*(saved.array(f"{folder}/{part}/{each.name}.npy") for each in fields(kind)))
+                kind(*(saved.array(_MEMBER.format(part, each.name)) for each in fields(kind)))
                 for part, kind in parts.items()
             )
         )
+        models, neighbours = restored.models, restored.neighbours
+        if (
+            {len(array) for array in vars(models).values()} != {_FOLDS}
+            or models.coefficients.shape[1] != len(restored.likeness.examples)
+            or len(neighbours.row) != len(neighbours.voter)
+        ):
+            raise ValueError("the arrays do not fit one another")
+        return restored
 
 
 def _from_each_fold(profiles: Profiles, among: Mask, most: int) -> Ints:
@@ -160,19 +169,15 @@ def _credible(log_p: Floats, alike: Floats, declared: Ints) -> bool:
     )
 
 
-def _mix(
-    profiles: Profiles, declared: Ints, among: Mask, start: Floats, names: tuple[str, ...]
-) -> Floats:
+def _mix(profiles: Profiles, declared: Ints, among: Mask, names: tuple[str, ...]) -> Floats:
     """Of the vessels under the mask: what they declare, and what the others seem to be."""
     silent = among & (declared < 0)
-    seeming = estimated_mix(
-        profiles.log_p[_from_each_fold(profiles, silent, MOST_VOTERS)], start, names
-    )
-    counts = np.bincount(declared[among & ~silent], None, len(start)) + seeming * silent.sum()
-    return _shares(counts + len(start) * start)
+    seeming = estimated_mix(profiles.log_p[_from_each_fold(profiles, silent, MOST_VOTERS)], names)
+    counts = np.bincount(declared[among & ~silent], None, len(names)) + seeming * silent.sum()
+    return _shares(counts + 1)
 
 
-def _shares(counts: Floats) -> Floats:
+def _shares(counts: Floats | Ints) -> Floats:
     return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
 
 

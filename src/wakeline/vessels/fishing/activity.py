@@ -61,6 +61,10 @@ class Activity:
     def fishing(self) -> Mask:
         return np.asarray(self.p > 0.5)
 
+    def present(self) -> pl.Series:
+        """The ids of the boats that have a fix inside."""
+        return self.fleet.ids(self.tracks.keep(self.inside))
+
     def positions(self) -> pl.DataFrame:
         tracks = self.tracks
         return pl.DataFrame(
@@ -97,7 +101,7 @@ class Activity:
 
 
 def found_fishing(fleet: Fleet) -> pl.Series:
-    """The ids of one part's boats that fished, by the shipped model without adaptation."""
+    """The ids of one part's boats that fished, with the types of `--no-adapt`."""
     model = shipped_model()
     types, _ = vessel_types(model, [model.judge(model.cutting, False, fleet)], Tally(), adapt=False)
     return Activity.of(fleet, fishing_boats(types)["mmsi"]).events()["mmsi"].unique()
