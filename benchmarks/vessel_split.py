@@ -12,6 +12,7 @@ from wakeline.learning.splits import hold_out
 
 FIVE = ("fishing", "towing", "sailing", "passenger", "tanker")
 SEVEN = ("fishing", "towing", "sailing", "pleasure", "passenger", "cargo", "tanker")
+US_DAY = ("us-2020-01-01.parquet", "us-hull-sizes.parquet")
 OTHER_SEAS = {
     "Kitimat": "kitimat-2018-summer.parquet",
     "Denmark": "denmark-fishing.parquet",
@@ -22,8 +23,7 @@ OTHER_SEAS = {
 @cache
 def us_day() -> tuple[pl.DataFrame, pl.DataFrame]:
     """The clean positions of the development vessels, and of the test vessels."""
-    files = [reference("us-2020-01-01.parquet"), reference("us-hull-sizes.parquet")]
-    day = clean(files).drop("name", "imo", "call_sign")
+    day = clean([*map(reference, US_DAY)]).drop("name", "imo", "call_sign")
     vessels = day.unique("mmsi", maintain_order=True)
     _, labels = np.unique(vessels["declared_type"].fill_null("").to_numpy(), return_inverse=True)
     test = pl.col("mmsi").is_in(
@@ -35,7 +35,7 @@ def us_day() -> tuple[pl.DataFrame, pl.DataFrame]:
 def model_without(left_out: str) -> Path:
     """The shipped recipe without the "US test" vessels or one of `OTHER_SEAS`, trained once."""
     if not (path := scratch(f"without {left_out}.model")).exists():
-        home = us_day()[0] if left_out == "US test" else pl.concat(us_day())
+        home = us_day()[0] if left_out == "US test" else [*map(reference, US_DAY)]
         others = [reference(file) for sea, file in OTHER_SEAS.items() if sea != left_out]
         checkpoint = path.with_suffix(".checkpoint")
         VesselClassifier().fit(home, other_seas=others, checkpoint=checkpoint).save(path)

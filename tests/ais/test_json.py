@@ -276,7 +276,7 @@ REFUSALS = {
         collection(map(feature, ROWS)) | {"crs": crs("EPSG::3067")},
         lines(feature(row) | {"crs": crs("EPSG::3067")} for row in ROWS),
     ],
-    "past the limit": ['[{"a":' * 5000, [ROWS[0] | dict.fromkeys(map(str, range(3000)), 1)]],
+    "past the limit": ['[{"a":' * 200_000, [ROWS[0] | dict.fromkeys(map(str, range(3000)), 1)]],
 }
 
 

@@ -56,7 +56,9 @@ def test_three_ways_to_balance():
 def test_scores_match_scikit_learn():
     predicted = np.where(np.arange(len(LABELS)) % 3, LABELS, LABELS[::-1])
     scores = Scores.of(LABELS, predicted, "abcd")
-    precision, recall, f1, _ = reference.precision_recall_fscore_support(LABELS, predicted)
+    precision, recall, f1, _ = reference.precision_recall_fscore_support(
+        LABELS, predicted, average=None
+    )
     np.testing.assert_allclose(
         [scores.precision, scores.recall, scores.f1], [precision, recall, f1]
     )

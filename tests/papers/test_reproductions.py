@@ -69,7 +69,10 @@ def test_vessel_types_writes_the_tables_and_resumes(run, tmp_path, monkeypatch):
     assert table["windows_kept"].to_list() == [12] * 5
     assert pl.read_csv(out / "table-3-schemes.csv")["published"][5] == 90.1
     assert {path.stem for path in out.glob("*.png")} == {"windows", "networks", "confusion"}
-    assert len(seen) == 2 * (4 + 7)
+    assert len(seen) == 2 * (4 + 7 + 2)
+    recipes = pl.read_csv(out / "recipes.csv")
+    assert recipes["recipe"].to_list() == ["paper", "well_trained"] * 2
+    assert not any(learned & held for learned, held in seen[-2:])
     (random, random_held), (by_vessel, by_vessel_held) = seen[0], seen[4]
     assert random & random_held
     assert not by_vessel & by_vessel_held
@@ -78,7 +81,7 @@ def test_vessel_types_writes_the_tables_and_resumes(run, tmp_path, monkeypatch):
     page = (out / "results.md").read_text()
     next((out / "trials").iterdir()).write_text("{")
     run(*command)
-    assert len(seen) == 2 * (4 + 7) + 1  # only the damaged trial ran again
+    assert len(seen) == 2 * (4 + 7 + 2) + 1  # only the damaged trial ran again
     assert (out / "results.md").read_text() == page
 
 

@@ -108,7 +108,10 @@ def test_boats_that_hide_their_type_are_found(reference):
     boats = boats.filter(pl.col("MMSI").rank("dense") <= 40)
     declared = find_fishing(boats)["hours"].sum()
     assert find_fishing(boats.drop("VesselType"))["hours"].sum() > 0.7 * declared
-    assert classify(boats.with_columns(VesselType=90))["undeclared_fishing"].sum() >= 10
+    hiding = pl.when(pl.col("MMSI").rank("dense") % 5 == 0).then(90).otherwise(30)
+    types = classify(boats.with_columns(VesselType=hiding)).drop_nulls("predicted_type")
+    assert types.filter(declared_type="other")["undeclared_fishing"].mean() >= 0.5
+    assert not types.filter(declared_type="fishing")["undeclared_fishing"].any()
 
 
 def test_progress_around_a_right_angle():

@@ -74,7 +74,7 @@ class Context:
         asked = self.fleet_track[(types == len(CLASSES)) & (hours >= _FISHING_HOURS)]
         if not len(asked):
             return types
-        found = found_fishing(self.fleet.with_tracks(self.fleet.tracks.take(asked)))
+        found = found_fishing(self.fleet.take(np.isin(np.arange(len(self.fleet.tracks)), asked)))
         fishing = self.fleet.ids(self.tracks).is_in(found.implode()).to_numpy()
         return np.where(fishing, CLASSES.index("fishing"), types)
 

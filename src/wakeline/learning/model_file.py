@@ -6,6 +6,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from compression import zstd
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ Member = bytes | NDArray[Any]
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    zstd.ZstdError,
     ArithmeticError,
     AttributeError,
     EOFError,
@@ -111,7 +113,7 @@ def open_model(path: str | os.PathLike[str], kind: str, version: int = 1) -> Ite
 
 
 def _check_header(manifest: Mapping[str, Any], path: Path, kind: str, version: int) -> None:
-    if manifest["kind"] != kind:
+    if manifest.get("kind", kind) != kind:
         raise WakelineError(f"{path} is a {manifest['kind']}; give a {kind} here.")
     if manifest["format_version"] > version:
         raise WakelineError(

@@ -47,6 +47,9 @@ class Cluster:
             )
         except (self._distributed.KilledWorker, CancelledError) as error:
             raise self._went_away() from error
+        except TypeError:  # also how Dask's executor fails on a result that is lost as it arrives
+            self._threads()
+            raise
 
     def close(self) -> None:
         self._client.close()

@@ -30,7 +30,7 @@ class Segments:
     ) -> None:
         self.tracks, self._mmsi, self._settings = tracks, mmsi, settings
         self.states = found[0] if found else step_states(tracks, settings)
-        if found:
+        if len(found) > 1:
             self.trips = Journeys.between(tracks, found[0], found[1], found[2], settings)
 
     @property
@@ -95,6 +95,12 @@ class Fleet:
             {SEGMENTATION: Segments(tracks, self.ids(tracks), SEGMENTATION, found)} if found else {}
         )
         return replace(self, tracks=tracks, steps={}, _segments=segments)
+
+    def take(self, tracks: Mask) -> Self:
+        """Only the tracks under the mask, which are not segmented again."""
+        return self.with_tracks(
+            self.tracks.take(tracks), [self.states[tracks.repeat(self.tracks.sizes)]]
+        )
 
     @property
     def stops(self) -> pl.DataFrame:

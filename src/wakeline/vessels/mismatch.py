@@ -8,12 +8,12 @@ import polars as pl
 from wakeline.ais.ship_types import CATCH_ALL
 from wakeline.compiled import Floats, Ints, Mask
 
-_FALSE_MISMATCHES = 0.0175  # the share of truthful vessels that may be flagged
-_ENOUGH_CAUGHT = 0.9  # of false declarations; a higher limit would add mostly truthful vessels
+_FALSE_MISMATCHES = 0.016  # the share of truthful vessels that may be flagged
+_ENOUGH_CAUGHT = 0.87  # of false declarations; a higher limit would add mostly truthful vessels
 _HIGHEST_LIMIT = 0.06  # a type more likely than this is never contradicted
 _GROSS, _TRUTHFUL_YET_GROSS = 0.005, 0.008  # a probability, and how many truthful vessels have less
 # Among many liars the truthful cannot be counted, and the usual limit has to do.
-_MANY_LIARS, _USUAL_LIMIT = 0.1, 0.035
+_MANY_LIARS, _USUAL_LIMIT = 0.1, 0.03
 
 _FASTEST_BARGE_KNOTS = 12.5
 _LONGEST_ASSISTANCE_BOAT_M = 15.0

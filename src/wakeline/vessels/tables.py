@@ -16,7 +16,8 @@ from wakeline.vessels.model import TypeModel, Verdicts
 from wakeline.vessels.profiles import Profiles
 
 _THIN_HOURS = 0.5  # under way
-PLAINLY_FISHING, _UNMISTAKABLY_FISHING = 0.7, 0.9  # as `p_fishing`
+PLAINLY_FISHING = 0.7
+_LIKE_FISHING, _UNMISTAKABLY_FISHING = 0.4, 0.85  # by the fixed model
 
 
 def per_window(
@@ -49,7 +50,7 @@ def per_vessel(
     answers = _predictions(p, in_mix, classes).with_columns(
         mismatch=contradicted & (declared != in_mix.argmax(axis=1)),
         unfamiliar=verdicts.unfamiliar,
-        fishing=_plainly_fishing(profiles, verdicts, in_mix, classes),
+        fishing=_plainly_fishing(profiles, in_mix, classes),
     )
     row = vessels.select(pl.when("judged").then(pl.col("judged").cum_sum() - 1)).to_series()
     doubts = (
@@ -75,17 +76,14 @@ def per_vessel(
     )
 
 
-def _plainly_fishing(
-    profiles: Profiles, verdicts: Verdicts, in_mix: Floats, classes: tuple[str, ...]
-) -> Mask:
-    """The fixed model has a say, or a whole fleet that declares `other` would teach itself away."""
+def _plainly_fishing(profiles: Profiles, in_mix: Floats, classes: tuple[str, ...]) -> Mask:
+    """The fixed model has a say, so that no fleet hides, or is accused, by its numbers alone."""
     if "fishing" not in classes:
         return np.zeros(len(profiles), bool)
     column = classes.index("fishing")
-    plain = (in_mix.argmax(axis=1) == column) & (
-        np.exp(verdicts.log_p[:, column]) >= PLAINLY_FISHING
-    )
-    return np.asarray(plain | (np.exp(profiles.log_p[:, column]) >= _UNMISTAKABLY_FISHING))
+    alone = np.exp(profiles.log_p[:, column])
+    plain = (in_mix[:, column] >= PLAINLY_FISHING) & (alone >= _LIKE_FISHING)
+    return np.asarray(plain | (alone >= _UNMISTAKABLY_FISHING))
 
 
 def _predictions(p: Floats, in_mix: Floats, classes: tuple[str, ...]) -> pl.DataFrame:

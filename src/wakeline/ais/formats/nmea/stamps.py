@@ -222,6 +222,9 @@ def _epoch(*fields: Floats) -> Floats:
     year = np.where(year < 80, year + 2000, year)
     real = (year >= 1990) & (year < 2100) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(real, 12 * (year - 1970) + month - 1, 0).astype("datetime64[M]")
-    first, last = (m.astype("datetime64[D]").astype(np.int64) for m in (months, months + 1))
+    first, last = (
+        m.astype("datetime64[D]").astype(np.int64)
+        for m in (months, months + np.timedelta64(1, "M"))
+    )
     real &= (day <= last - first) & (hour < 24) & (minute < 60) & (second < 61)
     return np.where(real, 86_400 * (first + day - 1) + 3600 * hour + 60 * minute + second, np.nan)
