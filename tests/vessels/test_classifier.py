@@ -240,8 +240,8 @@ def test_a_damaged_model_is_one_sentence(run, tmp_path):
     assert "is damaged" in result.stderr
 
 
-@pytest.mark.parametrize("name", ["vessel-types-v1", "vessel-network-v1"])
-def test_version_1_models_still_give_their_answers(name):
+@pytest.mark.parametrize("name", ["vessel-types-v1", "vessel-network-v1", "vessel-types-v2"])
+def test_released_models_still_give_their_answers(name):
     table = classify(sample.hour, FIXTURES / f"{name}.model", adapt=False)
     expected = json.loads((FIXTURES / f"{name}.json").read_text())
     found = dict(table.select(pl.col("mmsi").cast(str), "p_towing").drop_nulls().rows())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -32,7 +33,7 @@ class Likeness:
 
     def kernel(self, features: NDArray[np.float16]) -> Floats32:
         """(vessels, examples), from 1 for the same features down towards 0."""
-        own, theirs = self._scaled(features), self._scaled(self.examples)
+        own, theirs = self._scaled(features), self._scaled_examples
         squares: Floats32 = own @ (-2 * theirs.T)
         squares += np.einsum("ij,ij->i", own, own)[:, None]
         squares += np.einsum("ij,ij->i", theirs, theirs)
@@ -50,11 +51,16 @@ class Likeness:
         inverse = np.linalg.inv(kernel)
         for fold, target in enumerate(targets):
             out = folds == fold
-            across = np.linalg.solve(inverse[out][:, out], inverse[out]).T
+            theirs = inverse[out]
+            across = (np.linalg.inv(theirs[:, out]) @ theirs).T
             whole = inverse @ (target * ~out[:, None])
             coefficients = (whole - across @ whole[out]) * ~out[:, None]
-            diagonal = inverse.diagonal() - np.einsum("ij,ji->i", across, inverse[out])
+            diagonal = inverse.diagonal() - np.einsum("ij,ji->i", across, theirs)
             yield coefficients, target - coefficients / np.where(out, 1, diagonal)[:, None]
+
+    @cached_property
+    def _scaled_examples(self) -> Floats32:
+        return self._scaled(self.examples)
 
     def _scaled(self, features: NDArray[Any]) -> Floats32:
         groups = feature_groups()

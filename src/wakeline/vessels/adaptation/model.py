@@ -14,6 +14,7 @@ from wakeline.compiled import Floats, Ints, Mask
 from wakeline.geo.cells import find
 from wakeline.learning.metrics import log_softmax
 from wakeline.learning.model_file import ModelFile
+from wakeline.threads import map_on_threads
 from wakeline.vessels.adaptation.likeness import Likeness
 from wakeline.vessels.adaptation.neighbours import Neighbours
 from wakeline.vessels.adaptation.undeclared import MOST_VOTERS, VESSELS_AT_ONCE, estimated_mix
@@ -107,27 +108,32 @@ class Adaptation:
         voter = find(self.voters.ids, profiles.ids)
         folds = np.where(voter < 0, profiles.keys % _FOLDS, np.append(self.voters.folds, 0)[voter])
         log_p, taught = profiles.log_p.copy(), np.zeros(len(profiles), bool)
-        for fold in np.flatnonzero(self.models.learned).tolist():
-            members = np.flatnonzero(folds == fold)
-            for rows in np.split(members, range(VESSELS_AT_ONCE, len(members), VESSELS_AT_ONCE)):
-                cells = self.neighbours.rows(profiles.points[rows])
-                log_p[rows] = self._in_fold(fold, profiles.take(rows), cells)
-                taught[rows] = (cells >= 0).any(axis=(1, 2))
+        batches = [
+            members[first : first + VESSELS_AT_ONCE]
+            for members in (np.flatnonzero(folds == f) for f in np.flatnonzero(self.models.learned))
+            for first in range(0, len(members), VESSELS_AT_ONCE)
+        ]
+        answers = map_on_threads(
+            lambda rows: self._in_fold(folds[rows[0]], profiles.take(rows)), batches
+        )
+        for rows, answer in zip(batches, answers, strict=True):
+            log_p[rows], taught[rows] = answer
         return log_p, self.models.mix[folds], taught
 
-    def _in_fold(self, fold: int, profiles: Profiles, cells: Ints) -> Floats:
+    def _in_fold(self, fold: int, profiles: Profiles) -> tuple[Floats, Mask]:
+        cells = self.neighbours.rows(profiles.points)
         models, mix = self.models, self.models.declared_mix[fold]
         alike = self.likeness.kernel(profiles.features) @ models.coefficients[fold]
         near = self.neighbours.shares(self.voters.votes(len(mix), fold), cells, _PRIOR_VOTES * mix)
         logits = _terms(profiles.log_p, mix, alike, near) @ models.weights[fold]
-        return log_softmax(logits - np.log(mix))
+        return log_softmax(logits - np.log(mix)), (cells >= 0).any(axis=(1, 2))
 
     def members(self) -> dict[str, NDArray[Any]]:
         """Arrays for a model file."""
         return {
-            _MEMBER.format(part, name): array
+            _MEMBER.format(part, each.name): getattr(arrays, each.name)
             for part, arrays in vars(self).items()
-            for name, array in vars(arrays).items()
+            for each in fields(arrays)
         }
 
     @classmethod

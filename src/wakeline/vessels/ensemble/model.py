@@ -92,7 +92,7 @@ class Ensemble:
     @classmethod
     def restore(cls, saved: ModelFile) -> Self:
         networks = {
-            key: OnnxModel(saved.members[name]).start()
+            key: OnnxModel(saved.members[name], batch_size=512).start()
             for key, name in _MEMBERS.items()
             if key[0] == "windows" or name in saved.members
         }

@@ -47,7 +47,7 @@ _GROUNDS_MADE_GOOD_KNOTS, _GROUNDS_MOVING_KNOTS, _MOVING_CAP_KNOTS = 3.8, 0.55, 
 _LYING = Segmentation(
     min_speed=0.05, min_stop=3 * HOUR, wander_time=3 * HOUR, min_distance=0, swing=0
 )
-_LYING_KNOTS, _NOWHERE_M = 0.25, 150.0
+_SWINGING_KNOTS, _LYING_KNOTS, _NOWHERE_M = 1.0, 0.25, 150.0
 _BERTH_FROM_SHORE_M, _HARBOUR_M = 500.0, 800.0
 _SMOOTHING_SECONDS = 300.0
 _LONE_FIX_SECONDS = HOUR  # with no other so near, the network has nothing to go on
@@ -128,8 +128,13 @@ def _offshore(features: FishingFeatures, shore: Floats) -> tuple[Floats, Floats]
 def _lying(tracks: Tracks, features: FishingFeatures) -> Mask:
     """At anchor or at a berth."""
     stopped = step_states(tracks, _LYING) == STOPPED
-    (knots,) = features.progress.means(HOUR, features.knots)
-    return np.asarray(stopped | np.roll(stopped, 1) | (knots < _LYING_KNOTS))
+    (hour,), (quarter,) = (
+        features.progress.means(each, features.knots) for each in (HOUR, HOUR / 4)
+    )
+    # A clam dredge circles on one spot too, but faster than any ship swings.
+    return np.asarray(
+        (stopped | np.roll(stopped, 1)) & (quarter < _SWINGING_KNOTS) | (hour < _LYING_KNOTS)
+    )
 
 
 def _went_nowhere(features: FishingFeatures) -> Mask:
