@@ -120,6 +120,7 @@ class TrainingSets:
         for number, variant in enumerate(VARIANTS["days"]):
             segments = self.segments("days", number)
             features = DayFeatures(segments)
+            # Many feeds have a length and no beam, and so has every third variant.
             scale = variant.scale, np.nan if number % 3 == 1 else variant.scale**_BEAM_SCALING
             hulls = self.seas.hulls[segments.vessel] * scale
             known = np.flatnonzero(~np.isnan(hulls[:, 0]))

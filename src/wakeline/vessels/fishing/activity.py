@@ -19,9 +19,7 @@ from wakeline.vessels.model import shipped_model
 from wakeline.vessels.tables import PLAINLY_FISHING
 
 _LONGEST_GAP = 2 * HOUR  # a longer silence ends an event, and its hours are not counted
-_LONGEST_MARGIN = (
-    HOUR / 4
-)  # an event reaches halfway to the fixes beside it, but no further than this
+_LONGEST_MARGIN = HOUR / 4  # an event reaches halfway to the fixes beside it, up to this
 _AT_OTHER_WORK = (3, 11, 12)  # navigation statuses: restricted (as in dredging), towing, pushing
 
 
